@@ -1,0 +1,35 @@
+"""Timing and printing for every benchmark."""
+
+from __future__ import annotations
+
+import statistics
+import time
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+def timed(work: Callable[[], T]) -> tuple[float, T]:
+    """Seconds that one call takes, and its result."""
+    began = time.perf_counter()
+    result = work()
+    return time.perf_counter() - began, result
+
+
+def median_seconds(work: Callable[[], Any], repeats: int = 7) -> float:
+    """The median time of a call once it is warm."""
+    work()
+    return statistics.median(timed(work)[0] for _ in range(repeats))
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds * 1000:.3g} ms" if seconds < 1 else f"{seconds:.3g} s"
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print a Markdown table, each row as soon as it is ready."""
+    print("| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|", flush=True)
+    for row in rows:
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)
+    print()

@@ -1,0 +1,1 @@
+"""Hamiltonian systems, trajectories and integrators."""

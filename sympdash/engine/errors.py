@@ -1,0 +1,27 @@
+"""The two ways in which sympdash fails."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from sympdash.engine.dynamics.trajectory import Trajectory
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause and the way out."""
+
+
+class Diverged(RuntimeError):
+    """A nonlinear solve failed, or a state is not finite.
+
+    `step` is the index of the first snapshot that could not be computed, and `trajectory` holds those
+    before it.
+    """
+
+    def __init__(self, step: int, time: float, trajectory: Trajectory) -> None:
+        super().__init__(f"The solve diverged at step {step} (t = {time:.6g}).")
+        self.step, self.time, self.trajectory = step, time, trajectory
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.step, self.time, self.trajectory)

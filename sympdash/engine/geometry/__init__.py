@@ -1,0 +1,1 @@
+"""The symplectic form and the Stiefel manifolds."""

@@ -1,0 +1,1 @@
+"""Flax layers, SympNets and autoencoders."""

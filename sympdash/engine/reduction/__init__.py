@@ -1,0 +1,1 @@
+"""Snapshots, bases, methods, reduced models and their errors."""

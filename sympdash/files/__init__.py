@@ -1,0 +1,1 @@
+"""Model files, snapshot readers and exports."""

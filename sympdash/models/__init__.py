@@ -1,0 +1,1 @@
+"""Param state and the job queue. No widgets."""

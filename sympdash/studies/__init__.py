@@ -1,0 +1,1 @@
+"""Sweeps of runs over an executor."""

@@ -1,0 +1,1 @@
+"""Panel viewers and plots. No numerics."""
