@@ -1,0 +1,34 @@
+"""The `sympdash` command. Each command has a module, and imports JAX and Panel only when it runs."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from sympdash.cli.app import app
+from sympdash.cli.serve import serve
+from sympdash.engine.errors import Diverged, InputError
+
+app.command()(serve)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command and exit: with status 2 on bad input, and 1 on a diverged solve."""
+    try:
+        status = app(args=arguments, prog_name="sympdash", standalone_mode=False)
+    except typer.TyperException as error:
+        status = _report(f"{error.format_message()} See --help.", 2)
+    except InputError as error:
+        status = _report(str(error), 2)
+    except Diverged as error:
+        status = _report(str(error), 1)
+    except typer.Abort:
+        status = _report("Aborted.", 1)
+    sys.exit(status or 0)
+
+
+def _report(message: str, status: int) -> int:
+    typer.echo(f"sympdash: {' '.join(message.split())}", err=True)
+    return status

@@ -1,0 +1,56 @@
+"""The server behind `sympdash serve`."""
+
+from __future__ import annotations
+
+import os
+import socket
+import sys
+from typing import TYPE_CHECKING
+
+from panel.io.server import get_server
+
+from sympdash.engine.errors import InputError
+from sympdash.models.queue import QUEUE
+from sympdash.views.classroom import Classroom
+from sympdash.views.pages import routes
+
+if TYPE_CHECKING:
+    from sympdash.engine.dynamics.system import System
+
+_LOOPBACK = "127.0.0.1"
+
+
+class DashboardServer:
+    """Listens on loopback, or on every interface if there is a classroom's join code in front of it."""
+
+    def __init__(self, port: int, system: System | None = None, classroom: Classroom | None = None) -> None:
+        self.port, self.system = port or _free_port(), system
+        self.link = classroom.link("localhost", self.port) if classroom else f"http://localhost:{self.port}/"
+        hosts = ["localhost", _LOOPBACK, *(classroom.hosts if classroom else [])]
+        try:
+            self._server = get_server(
+                routes(system),
+                port=self.port,
+                address="0.0.0.0" if classroom else _LOOPBACK,
+                websocket_origin=[f"{host}:{self.port}" for host in hosts],
+                title="sympdash",
+                **(classroom.authentication() if classroom else {}),
+            )
+        except OSError as error:
+            raise InputError(
+                f"Cannot listen on port {self.port}: {error.strerror}. Choose another with --port."
+            ) from error
+
+    def run(self, warm_up: bool = True) -> None:
+        """Serve until Ctrl-C, for which Panel has installed a handler that stops the loop."""
+        self._server.start()
+        self._server.io_loop.start()
+        if not QUEUE.stop(timeout=2.0):
+            # A compilation cannot be interrupted, and nothing is lost: every file is written atomically.
+            sys.stdout.flush()
+            os._exit(0)
+
+
+def _free_port() -> int:
+    with socket.create_server((_LOOPBACK, 0)) as probe:
+        return probe.getsockname()[1]
