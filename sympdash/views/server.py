@@ -12,7 +12,7 @@ from panel.io.server import get_server
 from sympdash.engine.errors import InputError
 from sympdash.models.queue import QUEUE
 from sympdash.views.classroom import Classroom
-from sympdash.views.pages import routes
+from sympdash.views.shell import routes
 
 if TYPE_CHECKING:
     from sympdash.engine.dynamics.system import System

@@ -1,0 +1,5 @@
+"""The workbench, for `panel serve apps/*.py`."""
+
+import sympdash as sd
+
+sd.dashboard(page="workbench").servable()

@@ -1,0 +1,1 @@
+"""The workbench page: train a reduced model and watch it."""
