@@ -1,14 +1,15 @@
-"""Which visitor a page belongs to."""
+"""Which visitor a page belongs to, and how the page finds its way back after a dropped connection."""
 
 from __future__ import annotations
 
 import re
 import secrets
+from pathlib import Path
 from weakref import WeakKeyDictionary
 
 import panel as pn
 from bokeh.document import Document
-from bokeh.events import DocumentReady
+from bokeh.events import ConnectionLost, DocumentReady
 from bokeh.models import CustomJS
 
 from sympdash.models.visitor import Visitor
@@ -16,23 +17,34 @@ from sympdash.models.visitors import LOCAL_VISITOR, VISITORS
 
 COOKIE = "sympdash_visitor"
 _COOKIE_SECONDS = 30 * 24 * 3600
+_RECONNECT = Path(__file__).with_name("reconnect.js").read_text(encoding="utf-8")
 _visitor_of: WeakKeyDictionary[Document, Visitor] = WeakKeyDictionary()
+
+
+def in_session() -> bool:
+    """Whether a server is building this page for a browser, rather than a notebook or a script."""
+    return bool(pn.state.curdoc and pn.state.curdoc.session_context)
 
 
 def current_visitor() -> Visitor:
     """The visitor of the page being built: the same one in every tab of a browser, and after a reload."""
-    document = pn.state.curdoc
-    if document is None or document.session_context is None:
+    if not in_session():
         return LOCAL_VISITOR
+    document = pn.state.curdoc
     if document not in _visitor_of:
-        secret = pn.state.cookies.get(COOKIE, "")
-        if not re.fullmatch("[0-9a-f]{32}", secret):
-            secret = secrets.token_hex(16)
-        # The page sets the cookie itself, because `panel serve` gives an app no hold on the response.
-        cookie = f"{COOKIE}={secret}; path=/; max-age={_COOKIE_SECONDS}; SameSite=Lax"
-        document.js_on_event(
-            DocumentReady, CustomJS(args={"cookie": cookie}, code="document.cookie = cookie")
-        )
+        secret = _remember_browser(document)
         _visitor_of[document] = VISITORS.arrive(secret)
         document.on_session_destroyed(lambda context: VISITORS.leave(secret))
+        document.config.update(reconnect_session=False, notify_connection_status=False)
+        document.js_on_event(ConnectionLost, CustomJS(code=_RECONNECT))
     return _visitor_of[document]
+
+
+def _remember_browser(document: Document) -> str:
+    secret = pn.state.cookies.get(COOKIE, "")
+    if not re.fullmatch("[0-9a-f]{32}", secret):
+        secret = secrets.token_hex(16)
+    # The page sets the cookie itself, because `panel serve` gives an app no hold on the response.
+    cookie = f"{COOKIE}={secret}; path=/; max-age={_COOKIE_SECONDS}; SameSite=Lax"
+    document.js_on_event(DocumentReady, CustomJS(args={"cookie": cookie}, code="document.cookie = cookie"))
+    return secret
