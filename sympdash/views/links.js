@@ -1,0 +1,40 @@
+// The browser half of links.py.
+
+// The components now in the page. One that leaves takes its keys out of the address.
+const present = new Set()
+
+const entriesOf = (model) => (model.entries instanceof Map ? [...model.entries] : Object.entries(model.entries))
+
+function writeAddress(retired = []) {
+  const address = new URL(location.href)
+  for (const [key] of retired) address.searchParams.delete(key)
+  for (const [key, value] of [...present].flatMap(entriesOf)) {
+    if (value === null) address.searchParams.delete(key)
+    else address.searchParams.set(key, value)
+  }
+  if (address.href !== location.href) history.replaceState(history.state, "", address)
+}
+
+export function render({ model }) {
+  const notice = document.createElement("div")
+  notice.className = "link-problems"
+  notice.innerHTML = `<div role="alert"></div><button type="button">Dismiss</button>`
+  const [text, dismiss] = notice.children
+
+  function showProblems() {
+    text.textContent = model.problems.join("\n")
+    notice.hidden = model.problems.length === 0
+  }
+
+  dismiss.addEventListener("click", () => { model.problems = [] })
+  model.on("problems", showProblems)
+  model.on("entries", () => writeAddress())
+  model.on("remove", () => {
+    present.delete(model)
+    writeAddress(entriesOf(model))
+  })
+  present.add(model)
+  showProblems()
+  writeAddress()
+  return notice
+}
