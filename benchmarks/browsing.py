@@ -32,7 +32,7 @@ def free_port() -> int:
 def running(command: list[str], port: int) -> Iterator[subprocess.Popen[bytes]]:
     """Run a server with an empty cache of its own, from when it listens on `port` until the block ends."""
     with tempfile.TemporaryDirectory() as cache:
-        process = subprocess.Popen(command, env=os.environ | {"SYMPDASH_CACHE": cache})
+        process = subprocess.Popen(command, env=os.environ | {"SYMPDASH_CACHE_DIR": cache})
         try:
             deadline = time.monotonic() + TIMEOUT_MS / 1000
             while not _listens(port):

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import param
+
+from sympdash.views.links import LinkState
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,9 @@ class Context:
 
     notify: Callable[[str], None] = print
     """Show a short message, as text, in a corner of the window."""
+
+    link: LinkState = field(default_factory=lambda: LinkState(""))
+    """The page's part of the address. The shell puts it above the page's content."""
 
 
 class PageView(param.Parameterized):
@@ -36,7 +41,7 @@ class PageView(param.Parameterized):
         return []
 
     def tick(self) -> None:
-        """Apply what background threads have published. Called four times a second while the page is shown."""
+        """Apply what background threads have published. Called at 4 Hz while the page is shown."""
 
     def close(self) -> None:
         """Let go of jobs and threads: the session has ended."""

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
-from urllib.parse import parse_qsl, urlencode
 
 import panel as pn
 import panel_material_ui as pmui
@@ -12,9 +12,12 @@ from panel.io.callbacks import PeriodicCallback
 from panel.util import edit_readonly
 
 from sympdash.engine.errors import InputError
+from sympdash.models.links import set_from_text
+from sympdash.views.links import LinkState
 from sympdash.views.page import Context, PageView
+from sympdash.views.projector import Projector
 from sympdash.views.registry import PAGES
-from sympdash.views.session import current_visitor
+from sympdash.views.session import current_visitor, in_session
 from sympdash.views.toolbar import Toolbar
 
 _TICK_MILLISECONDS = 250
@@ -61,32 +64,32 @@ class Shell(pn.viewable.Viewer):
 
     def __init__(self, subject: Any = None, page: str | None = None) -> None:
         super().__init__()
-        pn.extension("katex", inline=not _in_session())
+        pn.extension("katex", inline=not in_session())
         if page is not None and page not in PAGES:
             raise InputError(f"Unknown page {page!r}. Choose from {', '.join(PAGES)}.")
         self.views: dict[str, PageView] = {}
         self._content: dict[str, dict[str, list[Any]]] = {}
-        self._queries: dict[str, dict[str, Any]] = {}
-        self._location = pn.state.location if _in_session() else None
         current_visitor()  # a lesson's reader is a visitor too, and the cookie is set as the page loads
-        query = self._query()
+        self._subject, self._link = subject, LinkState()
         self._toolbar = Toolbar(
-            pages=[[entry.slug, entry.title] for entry in PAGES.values()],
-            projector=query.get("projector") == "1",
-            sizing_mode="stretch_width",
+            page=page or (next(iter(PAGES)) if subject is None else "workbench"),
+            styles={"flex": "1 1 0"},
             margin=(0, 4, 0, 16),
         )
-        self._context = Context(subject, self._toolbar.notify)
-        self._toolbar.page = self._first_page(
-            query, page or (next(iter(PAGES)) if subject is None else "workbench")
+        self._link.keep(self._toolbar, ["page"])
+        projector = Projector(margin=(0, 4))
+        self._link.restore("projector", partial(set_from_text, projector, "value"))
+        projector.param.watch(
+            lambda event: self._link.write({"projector": "true" if event.new else None}), "value"
         )
-        self._page = template(header=[self._toolbar], **self._open(self._toolbar.page))
+        self._page = template(header=[self._toolbar, projector], **self._open(self._toolbar.page))
         self._ticker = PeriodicCallback(callback=self._tick, period=_TICK_MILLISECONDS, background=True)
         self._toolbar.param.watch(self._navigate, "page")
-        self._toolbar.param.watch(self._remember_look, "projector")
-        self._page.param.watch(self._remember_look, "dark_theme")
+        self._page.param.watch(
+            lambda event: self._link.write({"theme": "dark" if event.new else None}), "dark_theme"
+        )
         self._toolbar.param.watch(lambda _: self._page.param.update(sidebar_open=False), "phone")
-        if _in_session():
+        if in_session():
             pn.state.on_session_destroyed(lambda _: self.close())
 
     @property
@@ -107,42 +110,19 @@ class Shell(pn.viewable.Viewer):
     def _tick(self) -> None:
         self.view.tick()
 
-    def _query(self) -> dict[str, Any]:
-        return dict(parse_qsl(self._location.search.lstrip("?"))) if self._location else {}
-
-    def _first_page(self, query: dict[str, Any], default: str) -> str:
-        slug = query.get("page", default)
-        if slug not in PAGES:
-            self._context.notify(f"The link names an unknown page, {slug[:80]!r}.")
-            return default
-        return slug
-
     def _open(self, slug: str) -> dict[str, list[Any]]:
         if slug not in self.views:
-            view = self.views[slug] = PAGES[slug].build(self._context)
-            self._content[slug] = {"main": view.main(), "sidebar": view.sidebar()}
+            # The link's values are meant for the page that it opened, not for those visited later.
+            context = Context(self._subject, self._toolbar.notify, LinkState("" if self.views else None))
+            view = self.views[slug] = PAGES[slug].build(context)
+            self._content[slug] = {
+                "main": [self._link, context.link, *view.main()],
+                "sidebar": view.sidebar(),
+            }
         return self._content[slug]
 
     def _navigate(self, event: Any) -> None:
-        if event.new not in PAGES:
-            self._toolbar.page = event.old
-            return
-        # Each page has its own part of the link, kept for when the visitor comes back to it.
-        self._queries[event.old] = self._query()
-        self._write_query(self._queries.get(event.new, {}) | {"page": event.new})
         self._page.param.update(**self._open(event.new))
-
-    def _remember_look(self, _: Any) -> None:
-        self._write_query(self._query())
-
-    def _write_query(self, query: dict[str, Any]) -> None:
-        if self._location:
-            look = {
-                "theme": "dark" if self._page.dark_theme else None,
-                "projector": 1 if self._toolbar.projector else None,
-            }
-            kept = {name: value for name, value in (query | look).items() if value is not None}
-            self._location.search = f"?{urlencode(kept)}" if kept else ""
 
 
 def routes(subject: Any = None) -> dict[str, Callable[[], pmui.Page]]:
@@ -152,7 +132,3 @@ def routes(subject: Any = None) -> dict[str, Callable[[], pmui.Page]]:
         return lambda: Shell(subject, page).__panel__()
 
     return {"/": factory(None)} | {f"/{slug}": factory(slug) for slug in PAGES}
-
-
-def _in_session() -> bool:
-    return bool(pn.state.curdoc and pn.state.curdoc.session_context)

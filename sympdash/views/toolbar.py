@@ -1,4 +1,4 @@
-"""The header's navigation, the projector switch and the message corner."""
+"""The header's navigation and the message corner."""
 
 from __future__ import annotations
 
@@ -8,39 +8,38 @@ from typing import ClassVar
 import param
 from panel.custom import JSComponent
 
+from sympdash.views.registry import PAGES
+
 _KEPT_MESSAGES = 5
 
 _CSS = """
 :host { min-width: 0; }
-.toolbar { display: flex; align-items: center; gap: 8px; color: white; font-size: 15px; }
+.toolbar { display: flex; width: 100%; align-items: center; gap: 8px; color: white; font-size: 15px; }
 nav { display: flex; flex: 1; min-width: 0; overflow-x: auto; scrollbar-width: none; }
 a { color: inherit; opacity: 0.85; padding: 12px; text-decoration: none; white-space: nowrap;
     border-bottom: 3px solid transparent; }
 a:hover, a[aria-current] { opacity: 1; }
 a[aria-current] { border-color: #4fd1ab; font-weight: 700; }
-button, select { font: inherit; color: inherit; background: none; cursor: pointer; padding: 5px 12px;
+select { font: inherit; color: inherit; background: none; cursor: pointer; padding: 5px 12px;
     border: 1px solid #fff7; border-radius: 16px; }
-button[aria-pressed=true] { background: white; color: #17324d; }
 option { color: black; }
 select { display: none; min-width: 0; flex: 1; width: 100%; }
 .messages { position: fixed; right: 16px; bottom: 16px; max-width: min(28rem, 90vw); }
 .messages p { background: #323a45; border-left: 4px solid #e69f00; border-radius: 4px; padding: 10px 14px;
     margin: 8px 0 0; font-size: 1rem; box-shadow: 0 2px 8px #0006; overflow-wrap: anywhere; cursor: pointer; }
 @media (max-width: 1150px) { nav { display: none; } select { display: block; } }
-@media (max-width: 599px) { button { display: none; } }
 """
 
 
 class Toolbar(JSComponent):
     """Everything it shows is set as text, never as markup."""
 
-    pages = param.List(doc="The slug and title of each page.")
-    page = param.String(doc="The slug of the open page.")
-    projector = param.Boolean(doc="Large type and thick lines.")
+    pages = param.List([[entry.slug, entry.title] for entry in PAGES.values()], doc="Slugs and titles.")
+    page = param.Selector(objects=list(PAGES), doc="The slug of the open page.")
     phone = param.Boolean(doc="Set by a browser whose drawer would cover the page.")
     messages = param.List(doc="The latest messages, numbered so that each is shown once.")
 
-    _esm = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
+    _esm = Path(__file__).with_suffix(".js")
     _stylesheets: ClassVar = [_CSS]
 
     def notify(self, text: str) -> None:
