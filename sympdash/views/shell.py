@@ -14,6 +14,7 @@ from panel.util import edit_readonly
 from sympdash.engine.errors import InputError
 from sympdash.models.links import set_from_text
 from sympdash.views.links import LinkState
+from sympdash.views.notebook import in_notebook, load_extensions
 from sympdash.views.page import Context, PageView
 from sympdash.views.projector import Projector
 from sympdash.views.registry import PAGES
@@ -64,7 +65,7 @@ class Shell(pn.viewable.Viewer):
 
     def __init__(self, subject: Any = None, page: str | None = None) -> None:
         super().__init__()
-        pn.extension("katex", inline=not in_session())
+        load_extensions()
         if page is not None and page not in PAGES:
             raise InputError(f"Unknown page {page!r}. Choose from {', '.join(PAGES)}.")
         self.views: dict[str, PageView] = {}
@@ -77,7 +78,7 @@ class Shell(pn.viewable.Viewer):
             margin=(0, 4, 0, 16),
         )
         self._link.keep(self._toolbar, ["page"])
-        projector = Projector(margin=(0, 4))
+        projector = Projector(margin=(0, 4), align="center")
         self._link.restore("projector", partial(set_from_text, projector, "value"))
         projector.param.watch(
             lambda event: self._link.write({"projector": "true" if event.new else None}), "value"
@@ -108,7 +109,9 @@ class Shell(pn.viewable.Viewer):
             view.close()
 
     def _tick(self) -> None:
-        self.view.tick()
+        # A notebook never ends a dashboard's session, but Panel drops its models when its output is cleared.
+        if self._page._models or not in_notebook():
+            self.view.tick()
 
     def _open(self, slug: str) -> dict[str, list[Any]]:
         if slug not in self.views:

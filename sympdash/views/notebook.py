@@ -1,0 +1,48 @@
+"""Loading Bokeh, Panel and HoloViews into a notebook, from the installed packages and not from a CDN."""
+
+from __future__ import annotations
+
+import sys
+
+import panel as pn
+
+from sympdash.views import theme
+from sympdash.views.session import in_session
+
+_loaded_by: tuple[str | None, int] | None = None
+
+
+def in_notebook() -> bool:
+    return "ipykernel" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
+
+
+def load_extensions() -> None:
+    """What a dashboard needs, wherever it is shown."""
+    if in_notebook() and not in_session():
+        prepare_notebook()
+    else:
+        pn.extension("katex", inline=not in_session())
+
+
+def prepare_notebook() -> None:
+    """Put the libraries' scripts in the current cell's output, unless another cell's output holds them.
+
+    They are several megabytes, so one cell carries them. Running that cell again replaces its output, and
+    without a new copy the notebook would be blank after the browser's next reload.
+    """
+    global _loaded_by
+    if not in_notebook():
+        return
+    shell = sys.modules["IPython"].get_ipython()
+    cell = shell.parent_header.get("metadata", {}).get("cellId")
+    if _loaded_by and (cell is None or cell != _loaded_by[0] or shell.execution_count == _loaded_by[1]):
+        return
+    _loaded_by = cell, shell.execution_count
+    import panel.models.katex  # noqa: F401 (a model's scripts are loaded only if it is imported by now)
+    from IPython.display import Javascript, display
+
+    from sympdash.views.notebook_material import material_script
+
+    pn.config.inline = True
+    theme.holoviews().extension("bokeh", inline=True, logo=False)
+    display(Javascript(material_script()))
