@@ -47,7 +47,9 @@ class Option:
             raise InputError(f"{self.name} must be {_NOUNS[self.kind]}, not {value!r}.")
         value = tuple(map(int, value)) if self.kind is tuple else self.kind(value)
         if self.choices and value not in self.choices:
-            raise InputError(f"Unknown {self.name} {value!r}. Choose from {', '.join(map(str, self.choices))}.")
+            raise InputError(
+                f"Unknown {self.name} {value!r}. Choose from {', '.join(map(str, self.choices))}."
+            )
         if self.bounds:
             low, high = self.bounds
             if not all(low <= entry <= high for entry in (value if self.kind is tuple else [value])):

@@ -1,0 +1,112 @@
+"""One step of the implicit midpoint rule, x' = x + h v with v = f(x + h v / 2).
+
+The solvers for v, cheapest first:
+
+- "fixed-point" iterates v ← f. It needs no matrix, and converges while h/2 times the fastest frequency is
+  below one.
+- "broyden" carries an estimate of the inverse Jacobian from step to step. It suits small systems, where it
+  takes about as few iterations as Newton without forming a Jacobian.
+- "newton" forms the dense Jacobian in every iteration.
+- "krylov" is Newton's method with matrix-free linear solves.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax.scipy.sparse.linalg import gmres
+
+from sympdash.engine.arrays import Array, array_module
+
+TOLERANCE = 1e-13
+ROUNDING_FLOOR = 1e-10
+MAX_ITERATIONS = {"fixed-point": 100, "broyden": 60, "newton": 30, "krylov": 30}
+
+
+class Memory(NamedTuple):
+    """What a step hands to the next: its velocity, how that changed, and Broyden's matrix."""
+
+    velocity: Array
+    trend: Array
+    inverse: Array | None
+
+
+def initial_memory(x: Array, solver: str) -> Memory:
+    inverse = jnp.eye(len(x), dtype=x.dtype) if solver == "broyden" else None
+    return Memory(jnp.zeros_like(x), jnp.zeros_like(x), inverse)
+
+
+def assess(x: Array, move: Array, correction: Array, earlier: Array) -> tuple[Array, Array]:
+    """Whether a step's iteration has converged, and the relative size of its last correction.
+
+    q and p are judged apart, since their units differ. Rounding in f can put the tolerance out of reach, so
+    a correction that is tiny and no smaller than an `earlier` one also ends the iteration.
+    """
+    xp = array_module(x, move, correction)
+    magnitudes = xp.stack([abs(correction), abs(x) + abs(move)])
+    sizes, scales = magnitudes.reshape(2, 2 - len(x) % 2, -1).max(axis=-1)
+    error = sizes.max() / xp.maximum(scales.max(), 1e-300)
+    converged = (sizes <= TOLERANCE * scales).all() | ((error <= ROUNDING_FLOOR) & (error >= earlier))
+    return converged, error
+
+
+def _krylov_correction(field: Callable[[Array], Array], middle: Array, h: Array, residual: Array) -> Array:
+    # With A = h/2 ∂f/∂x, (I − A)⁻¹ = (I + A)(I − A²)⁻¹. For a Hamiltonian field I − A² has positive
+    # eigenvalues and does not mix the units of q and p, so restarted GMRES converges where it would stall.
+    linear = jax.linearize(field, middle)[1]
+    size = jnp.maximum(jnp.linalg.norm(residual), 1e-300)  # GMRES treats tiny vectors as zero.
+
+    def squared(v: Array) -> Array:
+        return v - h**2 / 4 * linear(linear(v))
+
+    inner = gmres(squared, residual / size, tol=1e-6, restart=40, maxiter=50, solve_method="incremental")[0]
+    return size * (inner + h / 2 * linear(inner))
+
+
+class _Iterate(NamedTuple):
+    velocity: Array
+    inverse: Array | None
+    correction: Array
+    errors: tuple[Array, Array]  # Two back, because corrections alternate between q and p.
+    count: Array
+    converged: Array
+
+
+def midpoint_step(
+    field: Callable[[Array], Array], x: Array, h: Array, memory: Memory, solver: str
+) -> tuple[Array, Memory, Array]:
+    """The next state, the memory for the next step, and whether the solve converged."""
+
+    def improve(state: _Iterate) -> _Iterate:
+        middle = x + h / 2 * state.velocity
+        correction, inverse = field(middle) - state.velocity, state.inverse
+        if solver == "newton":
+            matrix = jnp.eye(len(x)) - h / 2 * jax.jacfwd(field)(middle)
+            correction = jnp.linalg.solve(matrix, correction)
+        elif solver == "krylov":
+            correction = _krylov_correction(field, middle, h, correction)
+        elif inverse is not None:
+            correction, last = (inverse * correction).sum(axis=1), state.correction
+            pivot = (last * (last - correction)).sum()
+            # A secant through corrections at rounding level would spoil the matrix.
+            usable = (state.count > 0) & (state.errors[1] > 100 * TOLERANCE) & (pivot != 0)
+            gain = correction * jnp.where(usable, 1 / pivot, 0)
+            inverse = inverse + gain[:, None] * (last[:, None] * inverse).sum(axis=0)
+            correction = correction + gain * (last * correction).sum()
+        velocity = state.velocity + correction
+        converged, error = assess(x, h * velocity, h * correction, state.errors[0])
+        return _Iterate(velocity, inverse, correction, (state.errors[1], error), state.count + 1, converged)
+
+    def unfinished(state: _Iterate) -> Array:
+        return ~state.converged & (state.count < MAX_ITERATIONS[solver]) & ~jnp.isnan(state.errors[1])
+
+    # Extrapolation helps the cheap solvers. Newton is for stiff steps, where it would overshoot.
+    guess = memory.velocity + memory.trend if solver in ("fixed-point", "broyden") else jnp.zeros_like(x)
+    unknown = jnp.asarray(jnp.inf, x.dtype)
+    first = _Iterate(guess, memory.inverse, guess, (unknown, unknown), jnp.asarray(0), jnp.asarray(False))
+    last = jax.lax.while_loop(unfinished, improve, first)
+    trend = jnp.where(memory.velocity.any(), last.velocity - memory.velocity, 0)
+    return x + h * last.velocity, Memory(last.velocity, trend, last.inverse), last.converged

@@ -1,0 +1,224 @@
+"""What full and reduced models share: parameters, times, and one `solve`."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from sympdash.engine.arrays import Array, finite_array
+from sympdash.engine.dynamics.integrate import Field, first_failure, first_success, integrate, solvers_for
+from sympdash.engine.dynamics.trajectory import Trajectory
+from sympdash.engine.errors import Diverged, InputError
+from sympdash.engine.options import Option
+
+MAX_STEPS = 10_000_000
+MAX_NUMBERS = 2**30
+"""The most numbers (8 GiB) in one trajectory or one set of snapshots."""
+
+INTEGRATOR = Option("integrator", "midpoint", "The time integrator.", str, ("midpoint", "verlet"))
+
+
+def check_numbers(count: int, what: str) -> None:
+    if count > MAX_NUMBERS:
+        raise InputError(
+            f"{what} would hold {count:,} numbers, and the limit is {MAX_NUMBERS:,}. "
+            "Use fewer times, trajectories or nodes."
+        )
+
+
+def check_times(values: Any) -> np.ndarray:
+    times = finite_array(values, "times")
+    if times.ndim != 1 or len(times) < 2:
+        raise InputError(f"times must be a list of two or more times, not an array of shape {times.shape}.")
+    if (backward := np.flatnonzero(np.diff(times) <= 0)).size:
+        k = backward[0]
+        raise InputError(
+            f"times must increase, but {times[k]:g} at index {k} is followed by {times[k + 1]:g}."
+        )
+    return times
+
+
+def even_step(times: np.ndarray) -> float | None:
+    """The time step, if all steps are equal."""
+    dt = (times[-1] - times[0]) / (len(times) - 1)
+    rounding = 8 * np.spacing(max(abs(times[0]), abs(times[-1])))
+    return float(dt) if np.abs(times[1:] - times[:-1] - dt).max() <= rounding else None
+
+
+def scalar(value: Any, name: str) -> float:
+    number = finite_array(value, name)
+    if number.ndim:
+        raise InputError(f"{name} must be one number, not {number.size}.")
+    return float(number)
+
+
+class Model(ABC):
+    """Something that can be solved in time.
+
+    A model integrates in coordinates of its own: the state for a full system, a scaled latent state for a
+    reduced one. `field`, `start`, `to_state`, `from_state` and `observe` use them, and JAX can trace all five.
+    """
+
+    parameters: dict[str, tuple[float, float]]
+    size: int
+    """N, the number of entries in each of q and p."""
+    times: np.ndarray
+    substeps: int
+    separable: bool
+    inputs: int
+    """The number of controls."""
+    horizon: float
+    """The last time that the model's data cover."""
+
+    @property
+    @abstractmethod
+    def field(self) -> Field: ...
+
+    @abstractmethod
+    def start(self, theta: Array) -> Array:
+        """The initial state for these parameters."""
+
+    def to_state(self, x: Array) -> Array:
+        return x
+
+    def from_state(self, state: Array) -> Array:
+        return state
+
+    def to_latent(self, x: Array) -> Array | None:
+        return None
+
+    def observe(self, x: Array, indices: Array) -> Array:
+        """`to_state(x)[..., indices]`."""
+        return x[..., indices]
+
+    @property
+    def t_end(self) -> float:
+        return float(self.times[-1])
+
+    @property
+    def steps(self) -> int:
+        return len(self.times) - 1
+
+    def theta(self, /, **values: Any) -> np.ndarray:
+        """The parameters as a checked array in declared order. One whose range is a point may be left out."""
+        for name in values:
+            if name not in self.parameters:
+                known = ", ".join(self.parameters) or "none"
+                raise InputError(f"Unknown parameter {name!r}. This model's parameters: {known}.")
+        for name, (low, high) in self.parameters.items():
+            if name not in values and low != high:
+                raise InputError(f"Give a value for {name}, for example {name}={(low + high) / 2:.4g}.")
+        return np.array([scalar(values.get(name, low), name) for name, (low, _) in self.parameters.items()])
+
+    def named(self, theta: Array) -> dict[str, Any]:
+        return {name: theta[index] for index, name in enumerate(self.parameters)}
+
+    def times_until(self, t_end: float | None) -> np.ndarray:
+        """Even times up to `t_end`, with the model's mean step or, to land on `t_end`, a slightly shorter one."""
+        if t_end is None or (t_end := scalar(t_end, "t_end")) == self.t_end:
+            return self.times
+        first = self.times[0]
+        if t_end <= first:
+            raise InputError(f"t_end must be later than the start, {first:g}, not {t_end:g}.")
+        steps = (t_end - first) / (self.t_end - first) * self.steps
+        if steps > MAX_STEPS:
+            raise InputError(f"t_end = {t_end:g} needs {steps:.3g} steps, and the limit is {MAX_STEPS:,}.")
+        return np.linspace(first, t_end, max(1, math.ceil(steps - 1e-6)) + 1)
+
+    def check_controls(self, controls: Any, shape: tuple[int, ...]) -> np.ndarray | None:
+        """Controls as an array of `shape` + (inputs,)."""
+        if controls is None:
+            return None
+        if not self.inputs:
+            raise InputError("This model takes no controls. Declare a forcing matrix on its system.")
+        checked = finite_array(controls, "controls")
+        if checked.shape != (*shape, self.inputs):
+            raise InputError(
+                f"controls must have shape {(*shape, self.inputs)}, a row for each step, not {checked.shape}."
+            )
+        return checked
+
+    def solve(
+        self,
+        *,
+        initial_state: Any = None,
+        t_end: float | None = None,
+        times: Any = None,
+        controls: Any = None,
+        integrator: str = "midpoint",
+        **parameters: Any,
+    ) -> Trajectory:
+        """Solve for the named parameters, or raise `Diverged`.
+
+        `initial_state` is [q, p] or the pair (q, p). `times` replaces the model's own grid. Row k of
+        `controls` acts from time k to time k + 1. `integrator` is "midpoint" or "verlet".
+        """
+        self.check_solvable()
+        theta = self.theta(**parameters)
+        if INTEGRATOR.check(integrator) == "verlet" and not self.separable:
+            raise InputError(
+                "Störmer–Verlet needs H = T(p) + V(q), and this model is not known to be separable. "
+                'Use integrator="midpoint".'
+            )
+        if times is not None and t_end is not None:
+            raise InputError("Give either t_end or times, not both.")
+        times = self.times_until(t_end) if times is None else check_times(times)
+        controls = self.check_controls(controls, (len(times) - 1,))
+        if initial_state is None:
+            x0 = self.checked_start(theta)
+        else:
+            x0 = self.from_state(self._check_state(initial_state))
+        check_numbers(len(times) * len(x0), "This trajectory")
+        if integrator == "verlet":
+            path = np.asarray(
+                integrate(self.field, x0, times, theta, controls, self.substeps, "verlet").states
+            )
+        else:
+            path = self.advance(x0, times, theta, controls)
+        return self.trajectory(times, path, theta, controls)
+
+    def checked_start(self, theta: np.ndarray) -> np.ndarray:
+        return finite_array(self.start(theta), f"The initial state for {self._plain(theta)}")
+
+    def check_solvable(self) -> None:  # noqa: B027
+        """Raise an error that says why, if `solve` cannot run."""
+
+    def advance(
+        self, x0: np.ndarray, times: np.ndarray, theta: np.ndarray, controls: np.ndarray | None
+    ) -> np.ndarray:
+        """The midpoint solution from checked input. It is not finite from the step that failed, if one did."""
+        return first_success(self._attempts(x0, times, theta, controls))
+
+    def trajectory(
+        self, times: np.ndarray, path: np.ndarray, theta: np.ndarray, controls: np.ndarray | None
+    ) -> Trajectory:
+        """The result of `advance` as a trajectory, or as a `Diverged` error."""
+        if step := first_failure(path):
+            applied = None if controls is None else controls[: step - 1]
+            reached = Trajectory(times[:step], path[:step], self, self._plain(theta), applied)
+            raise Diverged(step, float(times[step]), reached)
+        return Trajectory(times, path, self, self._plain(theta), controls)
+
+    def _attempts(
+        self, x0: np.ndarray, times: np.ndarray, theta: np.ndarray, controls: np.ndarray | None
+    ) -> list[Callable[[], Array]]:
+        def attempt(solver: str) -> Array:
+            return integrate(self.field, x0, times, theta, controls, self.substeps, solver).states
+
+        return [partial(attempt, solver) for solver in solvers_for(len(x0))]
+
+    def _plain(self, theta: np.ndarray) -> dict[str, float]:
+        return self.named(theta.tolist())
+
+    def _check_state(self, given: Any) -> np.ndarray:
+        state = finite_array(given, "initial_state")
+        if state.shape not in ((2 * self.size,), (2, self.size)):
+            raise InputError(
+                f"initial_state must be [q, p] with {2 * self.size} entries, not an array of shape {state.shape}."
+            )
+        return state.ravel()

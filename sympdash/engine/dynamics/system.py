@@ -1,0 +1,201 @@
+"""A parametrised Hamiltonian system: the full model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.tree_util import Partial
+
+from sympdash.engine.arrays import Array, array_module, is_traced, real_array
+from sympdash.engine.dynamics import declarations
+from sympdash.engine.dynamics.integrate import Field
+from sympdash.engine.dynamics.model import MAX_STEPS, Model, even_step, scalar
+from sympdash.engine.dynamics.quadratic import QuadraticForm, dense_midpoint
+from sympdash.engine.dynamics.sparse_newton import SparseJacobian, sparse_midpoint
+from sympdash.engine.errors import InputError
+from sympdash.engine.geometry.symplectic import apply_j, halves, j_times, join
+from sympdash.engine.options import Option
+
+MARGIN = Option("margin", 0.0, "Sampling beyond each end of a range, as a part of it.", float, bounds=(0, 1))
+DENSE_SIZE = 16
+BATCH_NODES = 4096
+
+
+@dataclass(frozen=True)
+class _HamiltonianField:
+    """J∇H + B u. Equal systems give equal fields, and so share their compiled code."""
+
+    system: System
+
+    def __call__(self, x: Array, u: Array | None, theta: Array, t: Array) -> Array:
+        velocity = apply_j(jax.grad(self.system.total_energy)(x, theta))
+        return velocity if u is None else velocity + self.system.forcing @ u
+
+
+@partial(jax.jit, static_argnums=0)
+def _energies(system: System, states: Array, theta: Array) -> tuple[Array, Array]:
+    return jax.vmap(jax.value_and_grad(system.total_energy), (0, None))(states, theta)
+
+
+class System(Model):
+    """ẋ = J∇H(x; θ) + B u for x = [q, p].
+
+    Args:
+        hamiltonian: H(q, p, **parameters), a scalar, written with jax.numpy.
+        initial_state: a function of the parameters that returns (q0, p0), or that pair itself.
+        parameters: the range (low, high) of each named parameter.
+        t_end, steps: a solve returns steps + 1 evenly spaced states from 0 to t_end.
+        substeps: integrator steps from one returned state to the next.
+        separable: H = T(p) + V(q), which allows Störmer–Verlet.
+        sparsity: a 2N × 2N matrix that is nonzero wherever the Hessian of H can be.
+        quadratic: pairs (c, Q) with H = ½ Σ c xᵀQx; c is a number or a function of the parameters.
+        forcing: the 2N × inputs matrix B.
+        margin: how far beyond each end of a range `snapshots` may sample, as a part of the range.
+        grid: the coordinates of the nodes along each of one or two axes, for plots.
+        label: a name to show.
+
+    What is declared is checked against `hamiltonian` at random states.
+    """
+
+    def __init__(
+        self,
+        hamiltonian: Callable[..., Array],
+        initial_state: Any,
+        parameters: Mapping[str, Sequence[float]] | None = None,
+        *,
+        t_end: float,
+        steps: int,
+        substeps: int = 1,
+        separable: bool = False,
+        sparsity: Any = None,
+        quadratic: Sequence[tuple[Any, Any]] | None = None,
+        forcing: Any = None,
+        margin: float = 0.0,
+        grid: Sequence[Any] | None = None,
+        label: str = "Your system",
+    ) -> None:
+        self.hamiltonian, self.initial_state, self.label = hamiltonian, initial_state, str(label)
+        self.parameters = declarations.check_ranges({} if parameters is None else parameters)
+        if scalar(t_end, "t_end") <= 0:
+            raise InputError(f"t_end must be positive, not {t_end}.")
+        self.times = np.linspace(
+            0, t_end, Option("steps", 1, "", int, bounds=(1, MAX_STEPS)).check(steps) + 1
+        )
+        self.times.flags.writeable = False
+        self.horizon = np.inf
+        self.substeps = Option("substeps", 1, "", int, bounds=(1, 10_000)).check(substeps)
+        self.separable = Option("separable", False, "", bool).check(separable)
+        self.margin = MARGIN.check(margin)
+        self.centre = np.array([(low + high) / 2 for low, high in self.parameters.values()])
+        declarations.check_signatures(hamiltonian, initial_state, list(self.parameters))
+        self.size = len(self.start(self.centre)) // 2
+        self.quadratic = None if quadratic is None else QuadraticForm(quadratic, self.size)
+        self.sparsity = None if sparsity is None else declarations.check_pattern(sparsity, self.size)
+        self.forcing = None if forcing is None else declarations.check_forcing(forcing, self.size)
+        self.inputs = 0 if self.forcing is None else self.forcing.shape[1]
+        self.grid = declarations.check_grid(grid, self.size)
+        self.total_energy = jax.jit(lambda x, theta: hamiltonian(*halves(x), **self.named(theta)))
+        """H of one state, traceable."""
+        self._verify()
+
+    def _verify(self) -> None:
+        declarations.verify(self)
+
+    @cached_property
+    def field(self) -> Field:
+        return Partial(_HamiltonianField(self))
+
+    def start(self, theta: Array) -> Array:
+        pair = self.initial_state(**self.named(theta)) if callable(self.initial_state) else self.initial_state
+        if not isinstance(pair, tuple | list) or len(pair) != 2:
+            raise InputError("initial_state must give the pair (q0, p0).")
+        if is_traced(*jax.tree.leaves(pair)):
+            q, p = (jnp.atleast_1d(jnp.asarray(half, float)) for half in pair)
+        else:
+            q, p = (np.atleast_1d(real_array(half, "The initial state")) for half in pair)
+        if q.ndim != 1 or q.shape != p.shape or not q.size:
+            raise InputError(
+                f"q0 and p0 must be vectors of one length, but have shapes {q.shape} and {p.shape}. "
+                "Flatten them, and reshape inside the Hamiltonian."
+            )
+        return join(q, p)
+
+    def energy(self, states: Array, theta: Array) -> Array:
+        """H of each state, for any leading batch shape."""
+        return self.energy_and_gradient(states, theta)[0]
+
+    def energy_and_gradient(self, states: Array, theta: Array) -> tuple[Array, Array]:
+        xp = jnp if is_traced(states, theta) else np
+        rows = xp.asarray(states, float).reshape(-1, 2 * self.size)
+        if self.quadratic is not None and xp is np:
+            gradient = self.quadratic.gradient(rows, np.asarray(self.coefficients(np.asarray(theta))))
+            energy = np.einsum("ki,ki->k", rows, gradient) / 2
+        else:
+            energy, gradient = map(xp.asarray, _energies(self, rows, theta))
+        return energy.reshape(np.shape(states)[:-1]), gradient.reshape(np.shape(states))
+
+    def coefficients(self, theta: Array) -> Array:
+        """The cₖ(θ) of a declared quadratic form."""
+        assert self.quadratic is not None
+        return array_module(theta).asarray(self.quadratic.coefficients(self.named(theta)))
+
+    def advance(
+        self, x0: np.ndarray, times: np.ndarray, theta: np.ndarray, controls: np.ndarray | None
+    ) -> np.ndarray:
+        return self.advance_many(x0[None], times, theta[None], None if controls is None else controls[None])[
+            0
+        ]
+
+    def advance_many(
+        self, starts: np.ndarray, times: np.ndarray, thetas: np.ndarray, controls: np.ndarray | None
+    ) -> np.ndarray:
+        """`advance` for a batch of trajectories, written straight into one array."""
+        states = np.empty((len(starts), len(times), 2 * self.size))
+        states[:, 0] = starts
+        dt, form = even_step(times), self.quadratic
+        if form is not None and dt is not None and self.size > DENSE_SIZE:
+            # Small systems step together, so that Python's overhead is paid once for the group.
+            group = max(1, BATCH_NODES // self.size)
+            for first in range(0, len(starts), group):
+                rows = slice(first, first + group)
+                coefficients = np.array([self.coefficients(theta) for theta in thetas[rows]])
+                push = None if controls is None else partial(self._push, controls[rows])
+                form.advance(states[rows], coefficients, dt, self.substeps, push)
+            return states
+        for index, (x0, theta) in enumerate(zip(starts, thetas, strict=True)):
+            u = None if controls is None else controls[index]
+            if form is None or dt is None:
+                states[index] = super().advance(x0, times, theta, u)
+            else:
+                matrix = j_times(form.gradient(np.eye(len(x0)), self.coefficients(theta)))
+                pushes = None if u is None else self._push(u[None], slice(None))[0]
+                states[index] = dense_midpoint(matrix, x0, dt, len(times) - 1, self.substeps, pushes)
+        return states
+
+    def _push(self, controls: np.ndarray, step: int | slice) -> np.ndarray:
+        assert self.forcing is not None
+        return controls[:, step] @ self.forcing.T
+
+    @cached_property
+    def _jacobian(self) -> SparseJacobian:
+        return SparseJacobian(self.sparsity)
+
+    def _attempts(
+        self, x0: np.ndarray, times: np.ndarray, theta: np.ndarray, controls: np.ndarray | None
+    ) -> list[Callable[[], Array]]:
+        quick, robust = super()._attempts(x0, times, theta, controls)
+        if self.sparsity is None or self.size <= DENSE_SIZE:
+            return [quick, robust]
+        return [
+            quick,
+            lambda: sparse_midpoint(self.field, self._jacobian, x0, times, theta, controls, self.substeps),
+        ]
+
+    def __repr__(self) -> str:
+        return f"System({self.label!r}, size={self.size}, parameters={self.parameters})"

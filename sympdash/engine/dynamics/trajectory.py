@@ -1,0 +1,73 @@
+"""A solution in time, of a full or a reduced model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sympdash.engine.errors import InputError
+from sympdash.engine.geometry.symplectic import halves
+
+if TYPE_CHECKING:
+    from sympdash.engine.dynamics.model import Model
+
+
+@dataclass(frozen=True, eq=False)
+class Trajectory:
+    """`.states[k]` is [q, p] at `.times[k]`. A reduced model's states are decoded when first asked for."""
+
+    times: np.ndarray
+    path: np.ndarray = field(repr=False)
+    """The solution in the model's own integration coordinates."""
+    model: Model
+    parameters: dict[str, float]
+    controls: np.ndarray | None = field(default=None, repr=False)
+
+    @cached_property
+    def states(self) -> np.ndarray:
+        return self.model.to_state(self.path)
+
+    @property
+    def q(self) -> np.ndarray:
+        return halves(self.states)[0]
+
+    @property
+    def p(self) -> np.ndarray:
+        return halves(self.states)[1]
+
+    @property
+    def latent(self) -> np.ndarray | None:
+        """The latent states (K, dim) of a reduced model; None for a full one."""
+        return self.model.to_latent(self.path)
+
+    def read(self, indices: Any) -> np.ndarray:
+        """`states[:, indices]`, at a cost that does not grow with the size of the state."""
+        chosen, length = np.asarray(indices), 2 * self.model.size
+        if chosen.ndim != 1 or chosen.dtype.kind not in "iu" or ((chosen < 0) | (chosen >= length)).any():
+            raise InputError(
+                f"indices must be a list of whole numbers from 0 to {length - 1}, not {indices}."
+            )
+        return self.model.observe(self.path, chosen)
+
+    @property
+    def outside_range(self) -> tuple[str, ...]:
+        """The parameters whose values lie outside the model's range: for a reduced model, its data's."""
+        ranges = self.model.parameters
+        return tuple(n for n, value in self.parameters.items() if not ranges[n][0] <= value <= ranges[n][1])
+
+    @property
+    def beyond_data(self) -> np.ndarray:
+        """For each time, whether it is later than a reduced model's training data."""
+        return self.times > self.model.horizon + 1e-9 * (self.times[-1] - self.times[0])
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def __repr__(self) -> str:
+        values = "".join(f", {name}={value:g}" for name, value in self.parameters.items())
+        return (
+            f"Trajectory({len(self)} states of size {2 * self.model.size}, to t={self.times[-1]:g}{values})"
+        )

@@ -1,0 +1,16 @@
+"""One step of the Störmer–Verlet method, for separable H = T(p) + V(q)."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from sympdash.engine.arrays import Array
+from sympdash.engine.geometry.symplectic import halves, join
+
+
+def verlet_step(field: Callable[[Array], Array], x: Array, h: Array) -> Array:
+    """Kick, drift, kick. The compiler drops the half of each field evaluation that is not used."""
+    q, p = halves(x)
+    p = p + h / 2 * halves(field(join(q, p)))[1]
+    q = q + h * halves(field(join(q, p)))[0]
+    return join(q, p + h / 2 * halves(field(join(q, p)))[1])

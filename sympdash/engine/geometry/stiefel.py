@@ -1,0 +1,69 @@
+"""The Stiefel manifold of N × n matrices with orthonormal columns, as a homogeneous space.
+
+A point Y travels with a frame [Y, Y⊥] in O(N). In the frame's coordinates all tangent spaces are one
+vector space, which is what lets an optimiser keep moments.
+"""
+
+from __future__ import annotations
+
+import jax.numpy as jnp
+import numpy as np
+from jax.scipy.linalg import expm
+
+from sympdash.engine.arrays import Array
+
+RETRACTIONS = ("cayley", "geodesic")
+
+
+def stiefel_gradient(point: Array, gradient: Array) -> Array:
+    """The Riemannian gradient (30), from the Euclidean one."""
+    return gradient - point @ (gradient.T @ point)
+
+
+def section(point: Array) -> Array:
+    """A frame whose first columns are the point."""
+    complete = jnp.linalg.qr(point, mode="complete")[0]
+    return jnp.concatenate([point, complete[:, point.shape[1] :]], axis=1)
+
+
+def _skew_top(coordinates: Array) -> tuple[Array, Array]:
+    top, rest = jnp.split(coordinates, [coordinates.shape[1]])
+    return (top - top.T) / 2, rest
+
+
+def horizontal(frame: Array, tangent: Array) -> Array:
+    """A tangent vector's coordinates: the skew A = YᵀΔ stacked on B = Y⊥ᵀΔ."""
+    # Made exactly skew: Adam would blow rounding errors on the diagonal up to full steps.
+    return jnp.concatenate(_skew_top(frame.T @ tangent))
+
+
+def retract(frame: Array, step: Array, retraction: str) -> Array:
+    """Move the frame by W = [[A, −Bᵀ], [B, 0]], in O(N²n).
+
+    W is factored through the QR decomposition of B. The usual non-orthogonal low-rank form is cheaper,
+    but leaves the manifold by up to 1e-8 on long steps.
+    """
+    n = step.shape[1]
+    generator, below = _skew_top(step)
+    directions = jnp.eye(len(frame), n, dtype=frame.dtype)
+    if len(below):
+        span, triangle = jnp.linalg.qr(below)
+        corner = jnp.zeros((len(triangle),) * 2, frame.dtype)
+        generator = jnp.block([[generator, -triangle.T], [triangle, corner]])
+        directions = jnp.concatenate([directions, jnp.pad(span, ((n, 0), (0, 0)))], axis=1)
+    identity = jnp.eye(len(generator), dtype=frame.dtype)
+    if retraction == "cayley":
+        rotation = jnp.linalg.solve(identity - generator / 2, identity + generator / 2)
+    else:
+        rotation = expm(generator)
+    return frame + frame @ directions @ (reorthogonalize(rotation) - identity) @ directions.T
+
+
+def reorthogonalize(matrix: Array) -> Array:
+    """One Newton–Schulz step, which squares a small departure from orthonormal columns."""
+    return 1.5 * matrix - matrix @ (matrix.T @ matrix) / 2
+
+
+def nearest_orthonormal(matrix: np.ndarray) -> np.ndarray:
+    left, _, right = np.linalg.svd(matrix, full_matrices=False)
+    return left @ right

@@ -1,0 +1,57 @@
+"""The canonical symplectic form, and the symplectic Stiefel manifold. States are [q, p]."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from sympdash.engine.arrays import Array, array_module
+
+
+def halves(x: Array) -> tuple[Array, Array]:
+    """q and p, split along the last axis."""
+    half = x.shape[-1] // 2
+    return x[..., :half], x[..., half:]
+
+
+def join(q: Array, p: Array) -> Array:
+    return array_module(q, p).concatenate([q, p], axis=-1)
+
+
+def apply_j(x: Array) -> Array:
+    """J x for vectors along the last axis, with J = [[0, I], [-I, 0]] as in (1)."""
+    q, p = halves(x)
+    return join(p, -q)
+
+
+def j_times(matrix: Array) -> Array:
+    """The matrix product J A."""
+    return apply_j(matrix.mT).mT
+
+
+def symplectic_inverse(basis: Array) -> Array:
+    """A⁺ = Jᵀ Aᵀ J, the left inverse of a symplectic A."""
+    return j_times(apply_j(basis.mT))
+
+
+def symplectic_residual(jacobian: Array, form: Array | None = None) -> Array:
+    """DᵀJD − J for Jacobians in the last two axes. `form` stands in for J on the larger space."""
+    turned = j_times(jacobian) if form is None else form @ jacobian
+    return jacobian.mT @ turned - j_times(np.eye(jacobian.shape[-1], dtype=jacobian.dtype))
+
+
+def _gradient_factors(point: Array, gradient: Array) -> tuple[Array, Array]:
+    """L and R with Ω = G Yᵀ + J Y Gᵀ J = L Rᵀ, so that nothing 2N × 2N is formed."""
+    return np.hstack([gradient, j_times(point)]), np.hstack([point, -j_times(gradient)])
+
+
+def symplectic_gradient(point: Array, gradient: Array) -> Array:
+    """The Riemannian gradient (31) on the symplectic Stiefel manifold, from the Euclidean one."""
+    left, right = _gradient_factors(point, gradient)
+    return left @ (right.T @ point)
+
+
+def symplectic_descent(point: Array, gradient: Array, step: float) -> Array:
+    """The Cayley step (I + ηΩ/2)⁻¹(I − ηΩ/2) Y, which stays exactly symplectic."""
+    left, right = _gradient_factors(point, gradient)
+    core = np.eye(left.shape[1]) + step / 2 * right.T @ left
+    return point - step * left @ np.linalg.solve(core, right.T @ point)

@@ -1,0 +1,106 @@
+"""Autoencoders of the form (26) and (27), as a description apart from their weights."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
+
+import jax
+import numpy as np
+
+from sympdash.engine.arrays import Array
+from sympdash.engine.geometry.stiefel import nearest_orthonormal
+from sympdash.engine.geometry.symplectic import halves, join
+from sympdash.engine.networks.hamiltonian import HamiltonianNetwork
+from sympdash.engine.networks.layers import STIEFEL, Declared, Layer, Shear
+
+Weights: TypeAlias = dict[str, list[dict[str, Array]]]
+"""For each part ("decoder", "encoder", "hamiltonian"), each module's Flax parameters."""
+
+
+class Block(NamedTuple):
+    """One layer as a diagram shows it. Dimensions count q and p together."""
+
+    label: str
+    kind: str
+    dim_in: int
+    dim_out: int
+    width: int | None
+    weights: int
+
+
+def _weight_count(module: Declared) -> int:
+    return sum(math.prod(weight.shape) for weight in module.declare().values())
+
+
+@dataclass(frozen=True)
+class Autoencoder:
+    """Layers listed from the latent side outward. With no layers it is the identity.
+
+    Encoding runs the `encoder` layers backward. Where that is None it runs the decoder's, with the same
+    weights, and then encode ∘ decode is exactly the identity.
+    """
+
+    decoder: tuple[Layer, ...] = ()
+    encoder: tuple[Layer, ...] | None = None
+    hamiltonian: HamiltonianNetwork | None = None
+
+    @property
+    def parts(self) -> dict[str, tuple[Declared, ...]]:
+        learned = () if self.hamiltonian is None else (self.hamiltonian,)
+        return {"decoder": self.decoder, "encoder": self.encoder or (), "hamiltonian": learned}
+
+    @property
+    def weight_count(self) -> int:
+        return sum(_weight_count(module) for modules in self.parts.values() for module in modules)
+
+    def initial_weights(self, random: np.random.Generator) -> Weights:
+        return {part: [m.initial_weights(random) for m in modules] for part, modules in self.parts.items()}
+
+    def decode(self, weights: Weights, z: Array) -> Array:
+        q, p = halves(z)
+        for layer, own in zip(self.decoder, weights["decoder"], strict=True):
+            q, p = layer.apply({"params": own}, q, p)
+        return join(q, p)
+
+    def encode(self, weights: Weights, y: Array) -> Array:
+        layers, part = (self.decoder, "decoder") if self.encoder is None else (self.encoder, "encoder")
+        q, p = halves(y)
+        for layer, own in zip(layers[::-1], weights[part][::-1], strict=True):
+            q, p = layer.apply({"params": own}, q, p, inverse=True)
+        return join(q, p)
+
+    def blocks(self) -> tuple[tuple[Block, ...], tuple[Block, ...]]:
+        """The encoder's and the decoder's layers, each in the order in which data pass through them."""
+
+        def block(layer: Layer) -> Block:
+            label = (
+                f"{layer.kind.capitalize()} {layer.changes.upper()}" if isinstance(layer, Shear) else "PSD"
+            )
+            width = getattr(layer, "width", None)
+            return Block(label, layer.kind, 2 * layer.half_in, 2 * layer.half, width, _weight_count(layer))
+
+        backward = [reverse(block(layer)) for layer in (self.encoder or self.decoder)[::-1]]
+        if self.encoder is None:
+            backward = [b._replace(weights=0) for b in backward]
+        return tuple(backward), tuple(map(block, self.decoder))
+
+
+def reverse(block: Block) -> Block:
+    return block._replace(dim_in=block.dim_out, dim_out=block.dim_in)
+
+
+def is_stiefel(path: tuple[Any, ...]) -> bool:
+    """Whether a path into a tree of weights ends at a Stiefel weight."""
+    return bool(path) and getattr(path[-1], "key", None) == STIEFEL
+
+
+def restored(weights: Weights) -> Weights:
+    """The weights in float64, with each Stiefel weight back on its manifold to rounding error."""
+
+    def restore(path: tuple[Any, ...], weight: Array) -> np.ndarray:
+        exact = np.asarray(weight).astype(np.float64)
+        return nearest_orthonormal(exact) if is_stiefel(path) and np.isfinite(exact).all() else exact
+
+    return jax.tree_util.tree_map_with_path(restore, weights)

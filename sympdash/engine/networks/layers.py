@@ -1,0 +1,197 @@
+"""Flax layers on (q, p). Each runs forward, or backward with `inverse=True`.
+
+Shears change one half by a function of the other, so their inverse is exact. All are symplectic except
+`CouplingLayer`.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import ClassVar, NamedTuple
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from sympdash.engine.arrays import Array
+
+ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
+    "tanh": jnp.tanh,
+    "sigmoid": jax.nn.sigmoid,
+    "softplus": jax.nn.softplus,
+    "silu": jax.nn.silu,
+    "sin": jnp.sin,
+}
+
+STIEFEL = "stiefel"
+"""The name that marks a weight as lying on the Stiefel manifold."""
+
+Draw = Callable[[np.random.Generator, tuple[int, ...]], np.ndarray]
+
+
+class Weight(NamedTuple):
+    shape: tuple[int, ...]
+    draw: Draw
+
+
+def zeros(random: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
+    return np.zeros(shape)
+
+
+def normal(deviation: float) -> Draw:
+    return lambda random, shape: deviation * random.normal(size=shape)
+
+
+def glorot(random: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
+    bound = math.sqrt(6 / (sum(shape) + (len(shape) == 1)))
+    return random.uniform(-bound, bound, shape)
+
+
+def _initialise(weight: Weight, key: Array) -> Array:
+    def draw(seed: Array) -> np.ndarray:
+        return weight.draw(np.random.default_rng(np.asarray(seed)), weight.shape)
+
+    return jax.pure_callback(draw, jax.ShapeDtypeStruct(weight.shape, float), jax.random.key_data(key))
+
+
+class Declared(nn.Module):
+    """A module that declares its weights, so that NumPy can draw, count and check them without compiling."""
+
+    @nn.nowrap
+    def declare(self) -> dict[str, Weight]:
+        raise NotImplementedError
+
+    def setup(self) -> None:
+        self.weights = {name: self.param(name, partial(_initialise, w)) for name, w in self.declare().items()}
+
+    @nn.nowrap
+    def initial_weights(self, random: np.random.Generator) -> dict[str, np.ndarray]:
+        return {name: weight.draw(random, weight.shape) for name, weight in self.declare().items()}
+
+
+class Layer(Declared):
+    """A map whose outputs q and p have `half` entries each."""
+
+    kind: ClassVar[str]
+    half: int
+
+    @property
+    def half_in(self) -> int:
+        return self.half
+
+    def __call__(self, q: Array, p: Array, inverse: bool = False) -> tuple[Array, Array]:
+        raise NotImplementedError
+
+
+class Shear(Layer):
+    """Adds `shift` of one half to the other, which `changes` names."""
+
+    changes: str = "q"
+
+    def shift(self, x: Array) -> Array:
+        raise NotImplementedError
+
+    def __call__(self, q: Array, p: Array, inverse: bool = False) -> tuple[Array, Array]:
+        sign = -1 if inverse else 1
+        return (q + sign * self.shift(p), p) if self.changes == "q" else (q, p + sign * self.shift(q))
+
+
+class GradientLayer(Shear):
+    """The shift Kᵀ diag(a) σ(Kx + b) of (25). It starts as the identity, or Glorot-uniform as in the paper."""
+
+    kind: ClassVar[str] = "gradient"
+    width: int = 64
+    activation: str = "tanh"
+    start: str = "identity"
+
+    @nn.nowrap
+    def declare(self) -> dict[str, Weight]:
+        k, b, a = (
+            (glorot, zeros, glorot)
+            if self.start == "random"
+            else (normal(2 / self.half**0.5), normal(0.5), zeros)
+        )
+        return {
+            "K": Weight((self.width, self.half), k),
+            "b": Weight((self.width,), b),
+            "a": Weight((self.width,), a),
+        }
+
+    def shift(self, x: Array) -> Array:
+        w = self.weights
+        return (w["a"] * ACTIVATIONS[self.activation](x @ w["K"].T + w["b"])) @ w["K"]
+
+
+class LinearLayer(Shear):
+    """The shift Sx + b of (23), with S symmetric. The bias is as in the SympNets of Jin et al."""
+
+    kind: ClassVar[str] = "linear"
+
+    @nn.nowrap
+    def declare(self) -> dict[str, Weight]:
+        return {"S": Weight((self.half, self.half), zeros), "b": Weight((self.half,), zeros)}
+
+    def shift(self, x: Array) -> Array:
+        return x @ (self.weights["S"] + self.weights["S"].T) / 2 + self.weights["b"]
+
+
+class ActivationLayer(Shear):
+    """The shift diag(a) σ(x) of (24)."""
+
+    kind: ClassVar[str] = "activation"
+    activation: str = "tanh"
+
+    @nn.nowrap
+    def declare(self) -> dict[str, Weight]:
+        return {"a": Weight((self.half,), zeros)}
+
+    def shift(self, x: Array) -> Array:
+        return self.weights["a"] * ACTIVATIONS[self.activation](x)
+
+
+class CouplingLayer(GradientLayer):
+    """The shift Wᵀ σ(Kx + b): a gradient layer freed from W = diag(a) K, and so not symplectic."""
+
+    kind: ClassVar[str] = "coupling"
+
+    @nn.nowrap
+    def declare(self) -> dict[str, Weight]:
+        weights = GradientLayer.declare(self)
+        return {"K": weights["K"], "b": weights["b"], "W": Weight((self.width, self.half), weights["a"].draw)}
+
+    def shift(self, x: Array) -> Array:
+        w = self.weights
+        return ACTIVATIONS[self.activation](x @ w["K"].T + w["b"]) @ w["W"]
+
+
+class PSDLayer(Layer):
+    """The cotangent lift (14) from `narrow` to `half` entries. Backward, it is the symplectic inverse."""
+
+    kind: ClassVar[str] = "psd"
+    narrow: int = 1
+    start: str = "identity"
+
+    @property
+    def half_in(self) -> int:
+        return self.narrow
+
+    @nn.nowrap
+    def declare(self) -> dict[str, Weight]:
+        def draw(random: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
+            return (
+                np.linalg.qr(random.normal(size=shape))[0] if self.start == "random" else np.eye(*shape[:2])
+            )
+
+        return {STIEFEL: Weight((self.half, self.narrow), draw)}
+
+    def __call__(self, q: Array, p: Array, inverse: bool = False) -> tuple[Array, Array]:
+        matrix = self.weights[STIEFEL] if inverse else self.weights[STIEFEL].T
+        return q @ matrix, p @ matrix
+
+
+LAYERS: dict[str, type[Layer]] = {
+    layer.kind: layer for layer in (GradientLayer, LinearLayer, ActivationLayer, CouplingLayer, PSDLayer)
+}

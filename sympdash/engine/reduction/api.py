@@ -1,0 +1,76 @@
+"""From snapshots, or from the description of a run, to a reduced model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Any
+
+from sympdash.engine.dynamics.system import System
+from sympdash.engine.errors import InputError
+from sympdash.engine.options import check_options
+from sympdash.engine.reduction.methods import METHODS
+from sympdash.engine.reduction.model import ReducedModel
+from sympdash.engine.reduction.progress import Progress
+from sympdash.engine.reduction.run import RECIPE, Run, SystemRef
+from sympdash.engine.reduction.snapshots import Snapshots, sample
+
+REMEMBERED_NUMBERS = 2**23
+_remembered = lru_cache(maxsize=6)(sample)
+
+
+def training(
+    data: Snapshots | System, method: str = "sae", dim: int = 4, seed: int = 0, **options: Any
+) -> Iterator[Progress]:
+    """`reduce` as a generator of progress records. Bad input is refused at once, not at the first record."""
+    return _records(Run.describe(data, method, dim, seed, **options), data)
+
+
+def reduce(
+    data: Snapshots | System,
+    method: str = "sae",
+    dim: int = 4,
+    seed: int = 0,
+    on_progress: Callable[[Progress], Any] | None = None,
+    **options: Any,
+) -> ReducedModel:
+    """A reduced model of latent dimension `dim`, from snapshots or from a system's default ones.
+
+    `options` are the method's, listed in `METHODS[method].options`. `on_progress` gets each `Progress`.
+    """
+    for progress in training(data, method, dim, seed, **options):
+        if on_progress is not None:
+            on_progress(progress)
+    return progress.best
+
+
+def run_training(run: Run, source: System | Snapshots | None = None) -> Iterator[Progress]:
+    """Carry out a described run. `source` is needed only for a user's system or snapshots."""
+    if run.recipe != RECIPE:
+        raise InputError(
+            f"This run is of recipe {run.recipe}, and this version has {RECIPE}. Describe it again."
+        )
+    yield from _records(run, run_snapshots(run, source))
+
+
+def run_snapshots(run: Run, source: System | Snapshots | None = None) -> Snapshots:
+    """The snapshots that a run names. Small ones are remembered for the next run."""
+    if run.data is not None:
+        if not isinstance(source, Snapshots) or source.digest != run.data:
+            raise InputError("This run was described on other snapshots. Pass those.")
+        return source
+    system = source.system if isinstance(source, Snapshots) else source
+    if system is None and run.system is not None:
+        system = run.system.build()
+    if system is None or run.sampling is None or SystemRef.of(system) != run.system:
+        raise InputError("This run was described on another system. Pass that system.")
+    if isinstance(source, Snapshots) and source.sampling == run.sampling:
+        return source
+    numbers = len(run.sampling.thetas(system)) * len(system.times_until(run.sampling.t_end)) * 2 * system.size
+    return (_remembered if numbers <= REMEMBERED_NUMBERS else sample)(system, run.sampling)
+
+
+def _records(run: Run, source: System | Snapshots) -> Iterator[Progress]:
+    data = source if isinstance(source, Snapshots) else run_snapshots(run, source)
+    method = METHODS[run.method]
+    yield from method.fit(data, run, check_options(method.options, dict(run.options), run.method))

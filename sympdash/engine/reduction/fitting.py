@@ -1,0 +1,148 @@
+"""Training a network, a latent Hamiltonian or both, on top of a linear stage."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.interpolate import make_interp_spline
+
+from sympdash.engine.errors import InputError
+from sympdash.engine.networks.autoencoder import Autoencoder, restored
+from sympdash.engine.reduction.bases import Fit, Scaled
+from sympdash.engine.reduction.frame import Frame
+from sympdash.engine.reduction.model import ReducedModel
+from sympdash.engine.reduction.progress import Progress
+from sympdash.engine.reduction.snapshots import Snapshots
+from sympdash.engine.reduction.stages import Stage, half_norms
+from sympdash.engine.reduction.validation import Validation
+from sympdash.engine.training.loop import STRIDE, Plan, train
+from sympdash.engine.training.losses import Loss, LossData, Samples
+from sympdash.engine.training.optimizers import Optimizer
+
+if TYPE_CHECKING:
+    from sympdash.engine.reduction.run import Run
+
+MAX_WEIGHTS = 30_000_000
+PAPER_EPOCHS = 100
+
+
+@dataclass(frozen=True)
+class Training:
+    """How to train. The options of the trained methods describe each field."""
+
+    optimizer: str = "muon"
+    retraction: str = "cayley"
+    schedule: str = "decay"
+    learning_rate: float = 0.01
+    steps: int | None = 6000
+    """None is the paper's 100 epochs."""
+    batch_size: int = 128
+    dynamics_weight: float = 0.5
+    penalty_weight: float = 0.0
+    precision: str = "float32"
+    checkpoint: str = "best"
+
+
+def _samples(data: Snapshots, indices: np.ndarray, y: np.ndarray, with_rates: bool) -> Samples:
+    """The snapshots themselves or, for a loss on the dynamics, states and rates of a smooth curve through them.
+
+    Chords between snapshots would teach the speed of the exact flow, not that of the integrator that made them.
+    """
+    times, controls = data.times, None
+    if not with_rates:
+        states, rates = y, np.zeros((*y.shape[:2], 0))
+    elif data.controls is None:
+        curve = make_interp_spline(times, y, k=min(5, len(times) - 1), axis=1)
+        at = np.union1d(times, (times[1:] + times[:-1]) / 2)
+        states, rates = curve(at), curve(at, 1)
+    else:  # A control jumps at each snapshot, so no smooth curve fits.
+        states, rates = (y[:, 1:] + y[:, :-1]) / 2, np.diff(y, axis=1) / np.diff(times)[:, None]
+        controls = np.concatenate(data.controls[indices])
+    thetas = data.thetas[indices].repeat(states.shape[1], axis=0)
+    return Samples(np.concatenate(states), np.concatenate(rates), thetas, controls)
+
+
+def _linear_error(trajectories: list[np.ndarray], y: np.ndarray, stage: Stage) -> float:
+    pairs = zip(trajectories, y, strict=True)
+    missed = sum(half_norms(states - stage.lift(inner)).sum() for states, inner in pairs)
+    return math.sqrt(missed / sum(half_norms(states).sum() for states in trajectories))
+
+
+def fit_network(
+    data: Snapshots,
+    run: Run,
+    training: Training,
+    prepare: Callable[[list[np.ndarray]], Scaled],
+    design: Callable[[Scaled], tuple[Fit, Autoencoder]],
+    hamiltonian_field: bool,
+) -> Iterator[Progress]:
+    """Hold out trajectories, let `design` choose the stage and the network from the rest, and train."""
+    began = time.perf_counter()
+    held = data.interior() if training.checkpoint == "best" else np.empty(0, int)
+    used = np.setdiff1d(np.arange(len(data)), held)
+    trajectories = [data.states[index] for index in used]
+    fit, network = design(prepare(trajectories))
+    if network.weight_count > MAX_WEIGHTS:
+        raise InputError(
+            f"This network has {network.weight_count:,} weights, and the limit is {MAX_WEIGHTS:,}. "
+            "Make it narrower or shallower."
+        )
+    y = np.array([fit.stage.project(states) for states in trajectories])
+    learned = network.hamiltonian is not None
+    dynamics = training.dynamics_weight > 0 and (learned or data.system is not None)
+    samples = _samples(data, used, y, dynamics)
+    rate = float(np.linalg.norm(samples.rates) / np.linalg.norm(samples.states)) or 1.0
+    linear_error = _linear_error(trajectories, y, fit.stage) if fit.singular_values.size else None
+    frame = Frame.of(run, data, fit, network, hamiltonian_field, rate, linear_error, bool(held.size))
+
+    # Without held-out data, a few training trajectories stand in.
+    judged = held if held.size else data.interior() if data.interior().size else used
+    validation = Validation(data, judged.tolist(), fit.stage)
+    solver_steps = len(judged) * len(data.times) * frame.substeps
+    plan = Plan(
+        Optimizer(training.optimizer, training.retraction, training.schedule),
+        training.learning_rate,
+        training.steps or math.ceil(PAPER_EPOCHS * len(samples.states) / training.batch_size),
+        training.batch_size,
+        training.precision,
+        validate_every=STRIDE * math.ceil(solver_steps / (3 * STRIDE)),
+        keep_best=training.checkpoint == "best",
+    )
+    states, rates, *factors = (
+        np.asarray(values, plan.precision)
+        for values in (
+            samples.states,
+            samples.rates / rate,
+            training.dynamics_weight,
+            training.penalty_weight,
+        )
+    )
+    around = frame.around._replace(rate=np.asarray(rate, plan.precision))
+    loss_data = LossData(samples._replace(states=states, rates=rates), around, *factors)
+    loss = Loss(frame.latent, dynamics, training.penalty_weight > 0)
+    random = np.random.default_rng(run.seed)
+    weights = network.initial_weights(random)
+    setup = time.perf_counter() - began
+    for record in train(
+        loss,
+        lambda w: validation(ReducedModel(frame, restored(w))),
+        weights,
+        loss_data,
+        len(states),
+        plan,
+        random,
+    ):
+        model = ReducedModel(frame, restored(record.weights), record.history)
+        best = (
+            model
+            if record.best is record.weights
+            else ReducedModel(frame, restored(record.best), record.history)
+        )
+        yield Progress(
+            record.step, plan.steps, setup + record.seconds, record.remaining, model, best, record.done
+        )

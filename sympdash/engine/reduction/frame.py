@@ -1,0 +1,113 @@
+"""Everything in a reduced model that training does not change."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import jax
+import numpy as np
+
+from sympdash.engine.dynamics.identity import Probe
+from sympdash.engine.dynamics.system import System
+from sympdash.engine.networks.autoencoder import Autoencoder
+from sympdash.engine.networks.latent import LatentField, Surroundings
+from sympdash.engine.reduction.bases import Fit
+from sympdash.engine.reduction.projected import projected_field
+from sympdash.engine.reduction.snapshots import Snapshots
+from sympdash.engine.reduction.stages import Stage
+
+if TYPE_CHECKING:
+    from sympdash.engine.reduction.run import Run
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """Shared by all the checkpoints of a run, so that a new checkpoint costs nothing to make."""
+
+    run: Run
+    system: System | None
+    stage: Stage
+    network: Autoencoder
+    hamiltonian_field: bool
+    """Whether the latent field comes from the symplectic inverse, rather than the pseudo-inverse."""
+    names: tuple[str, ...]
+    thetas: np.ndarray
+    starts: np.ndarray
+    """The data's first states, in the stage's coordinates."""
+    times: np.ndarray
+    substeps: int
+    forcing: np.ndarray
+    rate: float
+    singular_values: np.ndarray
+    linear_error: float | None
+    held_out: bool
+    stored_probe: Probe | None = None
+    """What a file knew of a user's system."""
+
+    @classmethod
+    def of(
+        cls,
+        run: Run,
+        data: Snapshots,
+        fit: Fit,
+        network: Autoencoder,
+        hamiltonian_field: bool,
+        rate: float = 1.0,
+        linear_error: float | None = None,
+        held_out: bool = False,
+    ) -> Frame:
+        system, stage = data.system, fit.stage
+        forcing = np.zeros((2 * data.size, 0)) if system is None or system.forcing is None else system.forcing
+        return cls(
+            run=run,
+            system=system,
+            stage=stage,
+            network=network,
+            hamiltonian_field=hamiltonian_field,
+            names=tuple(data.parameters),
+            thetas=data.thetas,
+            starts=stage.project(data.states[:, 0]),
+            times=data.times,
+            substeps=1 if system is None else system.substeps,
+            forcing=np.ascontiguousarray(stage.restrict(forcing.T).T),
+            rate=rate,
+            singular_values=fit.singular_values,
+            linear_error=linear_error,
+            held_out=held_out,
+        )
+
+    @cached_property
+    def ranges(self) -> dict[str, tuple[float, float]]:
+        return {n: (float(v.min()), float(v.max())) for n, v in zip(self.names, self.thetas.T, strict=True)}
+
+    @property
+    def latent(self) -> LatentField:
+        return LatentField(self.network, self.hamiltonian_field)
+
+    @cached_property
+    def around(self) -> Surroundings:
+        known = self.system if self.network.hamiltonian is None else None
+        field = None if known is None else projected_field(known, self.stage)
+        low, high = self.thetas.min(axis=0), self.thetas.max(axis=0)
+        radius = np.where(high > low, (high - low) / 2, np.inf)
+        return Surroundings(field, self.forcing, (low + high) / 2, radius, np.float64(self.rate))
+
+    @cached_property
+    def around_on_device(self) -> Surroundings:
+        with (
+            jax.ensure_compile_time_eval()
+        ):  # The first use may be inside a trace, whose values must not be kept.
+            return jax.device_put(self.around)
+
+    @cached_property
+    def form(self) -> np.ndarray:
+        """The symplectic form, pulled back through the stage as it really is."""
+        return self.stage.form() / self.stage.unit**2
+
+    @cached_property
+    def probe(self) -> Probe | None:
+        if self.stored_probe is not None or self.system is None or self.run.system is None:
+            return self.stored_probe
+        return Probe.of(self.system) if self.run.system.fingerprint else None

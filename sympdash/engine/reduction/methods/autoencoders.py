@@ -1,0 +1,143 @@
+"""The trained methods. They share one trainer, and differ in their layers and their latent field."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sympdash.engine.errors import InputError
+from sympdash.engine.networks.architectures import paper_network, stacked
+from sympdash.engine.networks.autoencoder import Autoencoder
+from sympdash.engine.reduction.bases import Fit, Scaled, linear_stage
+from sympdash.engine.reduction.fitting import fit_network
+from sympdash.engine.reduction.methods import recipe as recipes
+from sympdash.engine.reduction.methods.method import HAMILTONIAN, Method
+from sympdash.engine.reduction.methods.recipe import Recipe
+from sympdash.engine.reduction.progress import Progress
+from sympdash.engine.reduction.snapshots import Snapshots
+
+if TYPE_CHECKING:
+    from sympdash.engine.reduction.run import Run
+
+MAX_FULL_WIDTH = 1024
+MAX_STAGES = 8
+FEWEST_MODES = 24
+
+
+@dataclass(frozen=True)
+class TrainedMethod(Method):
+    hamiltonian_field: bool = True
+    base: Recipe | None = None
+    """The recipe of a method that has no presets."""
+    changes: tuple[tuple[str, Any], ...] = ()
+    """What this method changes in each preset."""
+    trained = True
+
+    def recipe(self, options: dict[str, Any]) -> Recipe:
+        """The preset with the user's options applied."""
+        given = {n: v for n, v in options.items() if v is not None and n not in ("preset", "hamiltonian")}
+        if "encoder_depth" in given:
+            given.setdefault("tied", False)
+        return replace(self.base or recipes.PRESETS[options["preset"]], **dict(self.changes) | given)
+
+    def check(self, options: dict[str, Any], dim: int, size: int, has_system: bool) -> None:
+        super().check(options, dim, size, has_system)
+        recipe = self.recipe(options)
+        if not recipe.linear_stage and size > MAX_FULL_WIDTH:
+            raise InputError(
+                f"A network on the whole state grows with N², and its limit is N = {MAX_FULL_WIDTH}, not {size}. "
+                'Use "sae" with its linear stage.'
+            )
+        if recipe.tied and recipe.encoder_depth is not None:
+            raise InputError("A tied encoder has the decoder's depth. Leave out tied or encoder_depth.")
+        shaped = [o.name for o in (*recipes.SHAPE, recipes.LAYERS) if options.get(o.name) is not None]
+        if recipe.architecture == "paper" and shaped:
+            raise InputError(
+                f'The paper\'s network is fixed. Leave out {shaped[0]}, or use architecture="stacked".'
+            )
+        stages = recipe.stages
+        if len(stages) > MAX_STAGES or any(stage % 2 or not dim < stage <= 2 * size for stage in stages):
+            raise InputError(
+                f"stages must be at most {MAX_STAGES} even dimensions above dim={dim} and up to {2 * size}, "
+                f"not {stages}."
+            )
+
+    def fit(self, data: Snapshots, run: Run, options: dict[str, Any]) -> Iterator[Progress]:
+        recipe, hamiltonian = self.recipe(options), self.learned_hamiltonian(data, run.dim, options)
+        if hamiltonian is not None and not recipe.dynamics_weight:
+            if options["dynamics_weight"] == 0:
+                raise InputError(
+                    "A Hamiltonian is learned through the dynamics loss. Give dynamics_weight > 0."
+                )
+            recipe = replace(recipe, dynamics_weight=Recipe.dynamics_weight)
+
+        def prepare(trajectories: list[np.ndarray]) -> Scaled:
+            return Scaled(trajectories, recipe.balance, normalise=recipe.balance, centre=recipe.balance)
+
+        def design(scaled: Scaled) -> tuple[Fit, Autoencoder]:
+            fit = _stage(scaled, recipe, run.dim)
+            return fit, replace(_network(recipe, run.dim // 2, fit.stage.dim // 2), hamiltonian=hamiltonian)
+
+        return fit_network(data, run, recipe, prepare, design, self.hamiltonian_field)
+
+
+def _stage(data: Scaled, recipe: Recipe, dim: int) -> Fit:
+    if not recipe.linear_stage:
+        return Fit(data.lift(np.eye(data.size)), np.empty(0))
+    fewest = max(FEWEST_MODES, dim, *(stage // 2 for stage in recipe.stages))
+    return linear_stage(data, dim, recipe.stage_tolerance, fewest, max(fewest, recipe.most_modes))
+
+
+def _network(recipe: Recipe, latent_half: int, half: int) -> Autoencoder:
+    if recipe.architecture == "paper":
+        return paper_network(latent_half, half, recipe.activation)
+    if max(recipe.stages, default=0) > 2 * half:
+        raise InputError(
+            f"stages must not exceed {2 * half}, twice the snapshots' rank, but are {recipe.stages}."
+        )
+    halves = [latent_half, *sorted({stage // 2 for stage in recipe.stages} | {half})]
+    encoder_depth = recipe.depth if recipe.encoder_depth is None else recipe.encoder_depth
+    decoder, encoder = (
+        stacked(halves, recipe.layers, depth, recipe.latent_depth, recipe.width, recipe.activation)
+        for depth in (recipe.depth, encoder_depth)
+    )
+    return Autoencoder(decoder, None if recipe.tied else encoder)
+
+
+_RIVAL_OPTIONS = (recipes.PRESET, *recipes.SHAPE, *recipes.OPTIONS)
+
+SAE = TrainedMethod(
+    "sae",
+    "Symplectic autoencoder",
+    "SympNets and PSD layers, trained on the dynamics as well as the states.",
+    True,
+    (recipes.PRESET, *recipes.SHAPE, recipes.LAYERS, *recipes.OPTIONS, recipes.ARCHITECTURE, HAMILTONIAN),
+)
+SAE_PAPER = TrainedMethod(
+    "sae-paper",
+    "Symplectic autoencoder, as published",
+    "The paper's network, loss and optimiser. Its decoder keeps p in a linear subspace.",
+    True,
+    (*recipes.OPTIONS, HAMILTONIAN),
+    base=recipes.PAPER,
+)
+AUTOENCODER = TrainedMethod(
+    "autoencoder",
+    "Unstructured autoencoder",
+    "The same recipe without symplecticity, solved by manifold Galerkin projection.",
+    False,
+    _RIVAL_OPTIONS,
+    hamiltonian_field=False,
+    changes=(("layers", "coupling"),),
+)
+WEAK_AUTOENCODER = TrainedMethod(
+    "autoencoder-weak",
+    "Weakly symplectic autoencoder",
+    "The same recipe with symplecticity as a penalty in the loss.",
+    False,
+    (*_RIVAL_OPTIONS, recipes.PENALTY),
+    changes=(("layers", "coupling"), ("penalty_weight", 0.1)),
+)

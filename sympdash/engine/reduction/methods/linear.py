@@ -1,0 +1,70 @@
+"""The linear methods."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from sympdash.engine.networks.autoencoder import Autoencoder
+from sympdash.engine.options import Option
+from sympdash.engine.reduction import bases
+from sympdash.engine.reduction.fitting import Training, fit_network
+from sympdash.engine.reduction.frame import Frame
+from sympdash.engine.reduction.methods.method import HAMILTONIAN, Method
+from sympdash.engine.reduction.model import ReducedModel
+from sympdash.engine.reduction.optimized_basis import optimized_basis
+from sympdash.engine.reduction.progress import Progress
+from sympdash.engine.reduction.snapshots import Snapshots
+
+if TYPE_CHECKING:
+    from sympdash.engine.reduction.run import Run
+
+BALANCE = Option("balance", False, "Scale q and p to the same size first, by a symplectic map.", bool)
+
+
+@dataclass(frozen=True)
+class LinearMethod(Method):
+    basis: Callable[[bases.Scaled, int], bases.Fit]
+    trained = False
+
+    def fit(self, data: Snapshots, run: Run, options: dict[str, Any]) -> Iterator[Progress]:
+        network = Autoencoder(hamiltonian=self.learned_hamiltonian(data, run.dim, options))
+        if network.hamiltonian is not None:
+            prepare = partial(bases.Scaled, balance=options["balance"], normalise=True)
+            yield from fit_network(
+                data, run, Training(), prepare, lambda s: (self.basis(s, run.dim), network), True
+            )
+            return
+        began = time.perf_counter()
+        fit = self.basis(bases.Scaled(list(data.states), options["balance"]), run.dim)
+        model = ReducedModel(
+            Frame.of(run, data, fit, network, self.symplectic), {part: [] for part in network.parts}
+        )
+        yield Progress.finished(model, time.perf_counter() - began)
+
+
+POD = LinearMethod(
+    "pod", "POD", "The best orthonormal basis. It ignores the structure.", False, (BALANCE,), bases.pod
+)
+PSD = LinearMethod(
+    "psd",
+    "PSD",
+    "The cotangent lift: one basis for both q and p.",
+    True,
+    (BALANCE, HAMILTONIAN),
+    bases.cotangent_lift,
+)
+PSD_COMPLEX = LinearMethod(
+    "psd-complex", "PSD, complex SVD", "The best basis for q + ip.", True, PSD.options, bases.complex_svd
+)
+PSD_OPTIMIZED = LinearMethod(
+    "psd-optimized",
+    "PSD, optimised",
+    "The cotangent lift, improved on the symplectic Stiefel manifold.",
+    True,
+    PSD.options,
+    optimized_basis,
+)

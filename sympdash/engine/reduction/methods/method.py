@@ -1,0 +1,56 @@
+"""What a method declares."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from sympdash.engine.errors import InputError
+from sympdash.engine.networks.hamiltonian import HamiltonianNetwork
+from sympdash.engine.options import Option
+from sympdash.engine.reduction.progress import Progress
+from sympdash.engine.reduction.snapshots import Snapshots
+
+if TYPE_CHECKING:
+    from sympdash.engine.reduction.run import Run
+
+HAMILTONIAN = Option(
+    "hamiltonian",
+    None,
+    "Solve with the system's Hamiltonian, or with a learned one, whose cost does not grow with the system.",
+    str,
+    ("known", "learned"),
+)
+
+
+@dataclass(frozen=True)
+class Method(ABC):
+    name: str
+    label: str
+    summary: str
+    symplectic: bool
+    """Whether the decoder is symplectic by construction."""
+    options: tuple[Option, ...]
+    trained: ClassVar[bool]
+
+    def check(self, options: dict[str, Any], dim: int, size: int, has_system: bool) -> None:
+        """Refuse options that do not go together, before any work is done."""
+        if options.get("hamiltonian") == "known" and not has_system:
+            raise InputError(
+                'hamiltonian="known" needs a System, and these snapshots have none. Leave it out.'
+            )
+
+    @abstractmethod
+    def fit(self, data: Snapshots, run: Run, options: dict[str, Any]) -> Iterator[Progress]:
+        """Records of progress. The last is `done`, and its `best` is the result."""
+
+    def learns(self, options: dict[str, Any], has_system: bool) -> bool:
+        return self.symplectic and (options["hamiltonian"] == "learned" or not has_system)
+
+    def learned_hamiltonian(
+        self, data: Snapshots, dim: int, options: dict[str, Any]
+    ) -> HamiltonianNetwork | None:
+        learns = self.learns(options, data.system is not None)
+        return HamiltonianNetwork(dim, len(data.parameters)) if learns else None

@@ -1,0 +1,191 @@
+"""The reduced model: a linear stage, a network, and the latent field that follows from them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import Any
+
+import jax
+import numpy as np
+from jax.tree_util import Partial
+
+from sympdash.engine.arrays import Array, finite_array, is_traced, map_rows
+from sympdash.engine.dynamics.integrate import Field
+from sympdash.engine.dynamics.model import Model, even_step
+from sympdash.engine.dynamics.quadratic import dense_midpoint
+from sympdash.engine.dynamics.trajectory import Trajectory
+from sympdash.engine.errors import InputError
+from sympdash.engine.geometry.symplectic import symplectic_residual
+from sympdash.engine.networks.autoencoder import Autoencoder, Block, Weights, reverse
+from sympdash.engine.reduction import measures
+from sympdash.engine.reduction.frame import Frame
+from sympdash.engine.reduction.projected import affine_terms
+from sympdash.engine.reduction.snapshots import Snapshots
+from sympdash.engine.reduction.stages import CotangentLift
+from sympdash.engine.reduction.starts import interpolate_starts
+from sympdash.engine.training.loop import Checkpoint
+
+_encode = jax.jit(Autoencoder.encode, static_argnums=0)
+_decode = jax.jit(Autoencoder.decode, static_argnums=0)
+
+
+@partial(jax.jit, static_argnums=0)
+def _defects(network: Autoencoder, weights: Weights, form: Array, z: Array) -> Array:
+    jacobians = jax.vmap(jax.jacfwd(partial(network.decode, weights)))(z)
+    return abs(symplectic_residual(jacobians, form)).max(axis=(1, 2))
+
+
+class ReducedModel(Model):
+    """What `reduce` and `load` return. It solves like the full model, with the same keywords.
+
+    `parameters` holds the range of the data that it was built from.
+    """
+
+    def __init__(self, frame: Frame, weights: Weights, history: tuple[Checkpoint, ...] = ()) -> None:
+        self.frame, self.weights, self.history = frame, weights, history
+        self.run, self.system, self.network, self.stage = frame.run, frame.system, frame.network, frame.stage
+        self.method, self.dim = self.run.method, self.run.dim
+        self.parameters, self.times, self.substeps = frame.ranges, frame.times, frame.substeps
+        self.size, self.inputs, self.horizon = len(self.stage.offset) // 2, frame.forcing.shape[1], self.t_end
+        self.singular_values, self.linear_error = frame.singular_values, frame.linear_error
+        self.learned = self.network.hamiltonian is not None
+        self.linear = not self.network.decoder
+        keeps_halves_apart = self.linear and not self.learned and isinstance(self.stage, CotangentLift)
+        self.separable = keeps_halves_apart and self.system is not None and self.system.separable
+
+    @property
+    def symplectic(self) -> bool:
+        """Whether the decoder is symplectic by construction."""
+        return self.frame.hamiltonian_field and all(
+            layer.kind != "coupling" for layer in self.network.decoder
+        )
+
+    @property
+    def can_solve(self) -> bool:
+        return self.learned or self.system is not None
+
+    @property
+    def weight_count(self) -> int:
+        """The number of trained weights. The linear stage, which comes from an SVD, is not counted."""
+        return self.network.weight_count
+
+    def blocks(self) -> tuple[tuple[Block, ...], tuple[Block, ...]]:
+        """The encoder's and the decoder's layers in order, the linear stage included."""
+        encoder, decoder = self.network.blocks()
+        if not self.linear and self.linear_error is None:
+            return encoder, decoder
+        stage = Block("Linear stage", "stage", self.stage.dim, 2 * self.size, None, 0)
+        return (reverse(stage), *encoder), (*decoder, stage)
+
+    def encode(self, states: Any) -> Array:
+        """Latent states, for states of any leading batch shape."""
+        return self.to_latent(self.from_state(_vectors(states, 2 * self.size, "states")))
+
+    def decode(self, latent: Any) -> Array:
+        """States, for latent states of any leading batch shape."""
+        return self.to_state(_vectors(latent, self.dim, "latent") / self.stage.unit)
+
+    def errors(
+        self, *, against: Snapshots | Trajectory | None = None, t_end: float | None = None, **parameters: Any
+    ) -> measures.Errors:
+        """Errors against the full model at these parameters, or the worst of each over given trajectories."""
+        return measures.errors(self, against, t_end, parameters)
+
+    def compare(self, truth: Trajectory) -> measures.Comparison:
+        """Solve from the first state of `truth` over its times, and measure the difference."""
+        return measures.compare(self, truth.times, truth.states, truth.parameters, truth.controls)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a model file, atomically."""
+        from sympdash.files.model_file import save
+
+        save(self, path)
+
+    def check_solvable(self) -> None:
+        if self.can_solve:
+            return
+        if self.run.system is not None:
+            raise InputError("This model needs its system to solve. Load it with sd.load(path, system=...).")
+        raise InputError(
+            f"{self.method} cannot solve without a Hamiltonian, and it is not symplectic, so it learns none. "
+            'It still encodes and decodes. Reduce with a symplectic method such as "sae", or give a System.'
+        )
+
+    @cached_property
+    def _device_weights(self) -> Weights:
+        with (
+            jax.ensure_compile_time_eval()
+        ):  # The first use may be inside a trace, whose values must not be kept.
+            return jax.device_put(self.weights)
+
+    @cached_property
+    def field(self) -> Field:
+        self.check_solvable()
+        return Partial(self.frame.latent, self._device_weights, self.frame.around_on_device)
+
+    def start(self, theta: Array) -> Array:
+        if self.system is not None:
+            return self.from_state(self.system.start(theta))
+        return self._starts((theta - self.frame.around.centre) / self.frame.around.radius)
+
+    @cached_property
+    def _starts(self) -> Callable[[Array], Array]:
+        # In the latent space a moving pulse is a smooth curve, which in the stage's coordinates it is not.
+        frame = self.frame
+        with jax.ensure_compile_time_eval():
+            latent = self.from_stage(frame.starts)
+        return interpolate_starts((frame.thetas - frame.around.centre) / frame.around.radius, latent)
+
+    def from_stage(self, y: Array) -> Array:
+        return y if self.linear else map_rows(partial(_encode, self.network, self._device_weights), y)
+
+    def to_stage(self, z: Array) -> Array:
+        return z if self.linear else map_rows(partial(_decode, self.network, self._device_weights), z)
+
+    def from_state(self, state: Array) -> Array:
+        return self.from_stage(self.stage.project(state))
+
+    def to_state(self, x: Array) -> Array:
+        return self.stage.lift(self.to_stage(x))
+
+    def to_latent(self, x: Array) -> Array:
+        return x * self.stage.unit
+
+    def observe(self, x: Array, indices: Array) -> Array:
+        offset = jax.numpy.asarray(self.stage.offset) if is_traced(indices) else self.stage.offset
+        return self.to_stage(x) @ self.stage.rows(indices).T + offset[indices]
+
+    def symplectic_defect(self, path: np.ndarray) -> float:
+        """The largest entry of |DᵀJD − J| along a path, where D is the Jacobian of `decode`."""
+        if self.linear:
+            return float(np.abs(symplectic_residual(np.eye(self.dim), self.frame.form)).max())
+        return float(
+            map_rows(partial(_defects, self.network, self._device_weights, self.frame.form), path).max()
+        )
+
+    def advance(
+        self, x0: np.ndarray, times: np.ndarray, theta: np.ndarray, controls: np.ndarray | None
+    ) -> np.ndarray:
+        terms = affine_terms(self.frame.around.field, theta) if self.linear else None
+        if terms is None or (dt := even_step(times)) is None:
+            return super().advance(x0, times, theta, controls)
+        matrix, drift = terms
+        steps = len(times) - 1
+        pushes = np.broadcast_to(drift, (steps, self.dim)) if drift.any() else None
+        if controls is not None:
+            pushes = drift + controls @ self.frame.forcing.T
+        return dense_midpoint(matrix, x0, dt, steps, self.substeps, pushes)
+
+    def __repr__(self) -> str:
+        return f"ReducedModel({self.method!r}, dim={self.dim}, from {2 * self.size})"
+
+
+def _vectors(values: Any, length: int, name: str) -> Array:
+    array = values if is_traced(values) else finite_array(values, name)
+    if array.shape[-1:] != (length,):
+        raise InputError(
+            f"{name} must have {length} entries along its last axis, but has shape {array.shape}."
+        )
+    return array

@@ -1,0 +1,66 @@
+"""Problem (13): the best linear symplectic basis, by descent on the symplectic Stiefel manifold."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from sympdash.engine.geometry.symplectic import (
+    j_times,
+    symplectic_descent,
+    symplectic_gradient,
+    symplectic_inverse,
+    symplectic_residual,
+)
+from sympdash.engine.reduction.bases import Fit, Scaled, cotangent_lift
+from sympdash.engine.reduction.stages import CotangentLift
+
+MAX_ITERATIONS = 1000
+MAX_DEFECT = 1e-11
+SUMMARY_MODES = 128
+
+
+def misfit(basis: np.ndarray, snapshots: np.ndarray) -> tuple[float, np.ndarray]:
+    """½‖M − AA⁺M‖² for snapshots M in columns, and its Euclidean gradient."""
+    latent = symplectic_inverse(basis) @ snapshots
+    residual = snapshots - basis @ latent
+    gradient = -residual @ latent.T - j_times(snapshots @ j_times(basis.T @ residual).T)
+    return float(np.vdot(residual, residual)) / 2, gradient
+
+
+def _descend(basis: np.ndarray, snapshots: np.ndarray) -> np.ndarray:
+    """Barzilai–Borwein steps, halved until they beat the worst of the last few values."""
+    value, gradient = misfit(basis, snapshots)
+    best, values, step = basis, [value], 1.0
+    direction = symplectic_gradient(basis, gradient)
+    for _ in range(MAX_ITERATIONS):
+        trial = symplectic_descent(basis, gradient, step)
+        value, trial_gradient = misfit(trial, snapshots)
+        if not value < max(values[-10:]):
+            if (step := step / 2) < 1e-12:
+                break
+            continue
+        # The manifold is not compact, and rounding errors grow with the basis.
+        if np.abs(symplectic_residual(trial)).max() > MAX_DEFECT:
+            break
+        if value < min(values):
+            best = trial
+        values.append(value)
+        trial_direction = symplectic_gradient(trial, trial_gradient)
+        change = trial_direction - direction
+        if not change.any():
+            break
+        step = float(abs(np.vdot(trial - basis, change)) / np.vdot(change, change))
+        basis, gradient, direction = trial, trial_gradient, trial_direction
+    return best
+
+
+def optimized_basis(data: Scaled, dim: int) -> Fit:
+    """Started from the cotangent lift, and never worse than it on the data."""
+    lift, singular_values = cotangent_lift(data, dim)
+    assert isinstance(lift, CotangentLift)
+    start = np.kron(np.eye(2), lift.modes)
+    # The misfit depends on M only through MMᵀ, so its weighted modes stand in for it.
+    vectors, values, rank = data.state_modes(SUMMARY_MODES + dim)
+    found = _descend(start, vectors[:, :rank] * values[:rank] / np.linalg.norm(values))
+    basis = min(start, found, key=lambda basis: sum(misfit(basis, block.T)[0] for block in data.blocks()))
+    return Fit(data.symplectic_stage(basis), singular_values)

@@ -1,0 +1,173 @@
+"""A run is a value: one frozen description of how a model is made."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sympdash.engine.dynamics.identity import fingerprint
+from sympdash.engine.dynamics.system import MARGIN, System
+from sympdash.engine.errors import InputError
+from sympdash.engine.options import Option, check_options, is_whole
+from sympdash.engine.reduction.methods import find_method
+from sympdash.engine.reduction.sampling import COUNT, Sampling
+from sympdash.engine.reduction.snapshots import Snapshots
+from sympdash.engine.systems import SYSTEMS, BuiltinSystem, build_system
+
+RECIPE = 1
+"""Raise this whenever the same description would give another model. It retires cached results."""
+MAX_DIM = 1024
+SEED = Option("seed", 0, "The same seed gives the same model.", int, bounds=(0, 2**32 - 1))
+
+Settings = tuple[tuple[str, Any], ...]
+
+
+def _changed(options: tuple[Option, ...], given: Mapping[str, Any], owner: str) -> Settings:
+    """The checked values that differ from their defaults."""
+    values = check_options(options, given, owner)
+    return tuple((o.name, values[o.name]) for o in options if values[o.name] != o.default)
+
+
+def check_dim(dim: Any, size: int | None = None) -> int:
+    if not is_whole(dim) or dim < 2 or dim % 2:
+        raise InputError(
+            f"dim must be an even whole number of at least 2, as it counts q and p, not {dim!r}."
+        )
+    if size is not None and dim > 2 * size:
+        raise InputError(
+            f"dim={dim} is larger than the state, which has {2 * size} entries. Choose a smaller one."
+        )
+    if dim > MAX_DIM:
+        raise InputError(f"dim={dim} is too large: the limit is {MAX_DIM}.")
+    return int(dim)
+
+
+@dataclass(frozen=True)
+class SystemRef:
+    """A built-in system by its name and changed settings, or a user's by its label and a hash of its code."""
+
+    name: str
+    settings: Settings = ()
+    fingerprint: str | None = None
+
+    @classmethod
+    def of(cls, system: System) -> SystemRef:
+        if isinstance(system, BuiltinSystem) and SYSTEMS.get(system.name) is type(system):
+            return cls(system.name, _changed(system.options, system.settings, system.name))
+        return cls(system.label, (), fingerprint(system))
+
+    def build(self) -> System | None:
+        """The system, if it is built in."""
+        return None if self.fingerprint else build_system(self.name, dict(self.settings))
+
+
+@dataclass(frozen=True)
+class Run:
+    """The cache key, the model file's metadata, a sweep's unit of work and the source of a script.
+
+    The snapshots are named by `system` and `sampling`, or, where a user brought them, by the hash `data`.
+    `options` holds those that differ from the method's defaults.
+    """
+
+    system: SystemRef | None
+    sampling: Sampling | None
+    data: str | None
+    method: str
+    dim: int
+    seed: int = 0
+    options: Settings = ()
+    recipe: int = RECIPE
+
+    @classmethod
+    def describe(
+        cls,
+        source: System | Snapshots,
+        method: str,
+        dim: int,
+        seed: int = 0,
+        sampling: Sampling | None = None,
+        **options: Any,
+    ) -> Run:
+        """Check a request and describe it, without solving or training anything."""
+        system: System | None
+        if isinstance(source, System):
+            system, sampling, data = source, (sampling or Sampling()).resolved(source), None
+        elif isinstance(source, Snapshots):
+            system, sampling, data = (
+                source.system,
+                source.sampling,
+                None if source.sampling else source.digest,
+            )
+        else:
+            raise InputError(
+                f"Give snapshots, from sd.snapshots or sd.Snapshots, not {type(source).__name__}."
+            )
+        chosen = find_method(method)
+        changed = _changed(chosen.options, options, method)
+        dim = check_dim(dim, source.size)
+        chosen.check(check_options(chosen.options, options, method), dim, source.size, system is not None)
+        reference = None if system is None else SystemRef.of(system)
+        return cls(reference, sampling, data, method, dim, SEED.check(seed), changed)
+
+    @property
+    def private(self) -> bool:
+        """Runs on a user's snapshots are never shared, linked or put in a common cache."""
+        return self.data is not None
+
+    @property
+    def key(self) -> str:
+        return hashlib.sha256(json.dumps(self.to_dict(), sort_keys=True).encode()).hexdigest()
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values, for JSON."""
+        system, sampling = self.system, self.sampling
+        return vars(self) | {
+            "system": system and vars(system) | {"settings": dict(system.settings)},
+            "sampling": sampling and vars(sampling) | {"values": [[n, list(v)] for n, v in sampling.values]},
+            "options": dict(self.options),
+        }
+
+    @classmethod
+    def from_dict(cls, values: Any) -> Run:
+        """The inverse of `to_dict`, for values that need not be trusted."""
+        try:
+            method = find_method(values["method"])
+            return cls(
+                _system_from(values["system"]),
+                _sampling_from(values["sampling"]),
+                Option("data", None, "", str).check(values["data"]),
+                method.name,
+                check_dim(values["dim"]),
+                SEED.check(values["seed"]),
+                _changed(method.options, values["options"], method.name),
+                Option("recipe", 1, "", int).check(values["recipe"]),
+            )
+        except InputError:
+            raise
+        except (KeyError, TypeError, ValueError, AttributeError) as error:
+            raise InputError(
+                f"This is not a description of a run ({type(error).__name__}: {error})."
+            ) from error
+
+
+def _system_from(values: Any) -> SystemRef | None:
+    if values is None:
+        return None
+    if values["fingerprint"]:
+        return SystemRef(str(values["name"]), (), str(values["fingerprint"]))
+    name = Option("system", "", "", str, tuple(SYSTEMS)).check(values["name"])
+    return SystemRef(name, _changed(SYSTEMS[name].options, values["settings"], name))
+
+
+def _sampling_from(values: Any) -> Sampling | None:
+    if values is None:
+        return None
+    return Sampling(
+        None if values["margin"] is None else MARGIN.check(values["margin"]),
+        COUNT.check(values["count"]),
+        tuple((str(name), tuple(map(float, column))) for name, column in values["values"]),
+        Option("t_end", None, "", float).check(values["t_end"]),
+    )

@@ -1,0 +1,149 @@
+"""The training loop: a generator of immutable records."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+
+from sympdash.engine.arrays import Array
+from sympdash.engine.training.optimizers import Optimizer
+
+STRIDE = 100
+"""Steps from one checkpoint to the next, and the most in one call of the compiled code."""
+SECONDS_PER_RECORD = 0.3
+
+
+class Checkpoint(NamedTuple):
+    step: int
+    loss: float
+    """The mean over the steps since the checkpoint before."""
+    validation: float | None
+
+
+@dataclass(frozen=True)
+class Plan:
+    optimizer: Optimizer
+    learning_rate: float
+    steps: int
+    batch_size: int
+    precision: str
+    validate_every: int
+    """A multiple of `STRIDE`."""
+    keep_best: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    step: int
+    seconds: float
+    """Time spent in the loop. Time for which the generator is left suspended does not count."""
+    remaining: float | None
+    history: tuple[Checkpoint, ...]
+    weights: Any
+    best: Any
+    done: bool
+
+
+@partial(jax.jit, static_argnums=0)
+def _initial_state(optimizer: Optimizer, weights: Any, rate: Array, steps: Array) -> optax.OptState:
+    return optimizer.build(rate, steps).init(weights)
+
+
+@partial(jax.jit, static_argnums=(0, 1))
+def _descend(
+    loss: Callable[..., Array],
+    optimizer: Optimizer,
+    carry: tuple[Any, optax.OptState],
+    data: Any,
+    batches: Array,
+    count: Array,
+    rate: Array,
+    steps: Array,
+) -> tuple[tuple[Any, optax.OptState], Array]:
+    """One step for each of the first `count` batches."""
+    transformation = optimizer.build(rate, steps)
+
+    def step(index: Array, state: Any) -> Any:
+        (weights, moments), losses = state
+        value, gradient = jax.value_and_grad(loss)(weights, data, batches[index])
+        updates, moments = transformation.update(gradient, moments, weights)
+        return (optax.apply_updates(weights, updates), moments), losses.at[index].set(value)
+
+    with jax.default_matmul_precision("highest"):  # A GPU would otherwise round float32 to ten bits.
+        return jax.lax.fori_loop(0, count, step, (carry, jnp.zeros(len(batches), rate.dtype)))
+
+
+def _batches(samples: int, size: int, random: np.random.Generator) -> Iterator[np.ndarray]:
+    """Epoch after epoch, each a new shuffle."""
+    waiting = np.empty(0, np.int32)
+    while True:
+        while len(waiting) < size:
+            waiting = np.concatenate([waiting, random.permutation(samples).astype(np.int32)])
+        batch, waiting = waiting[:size], waiting[size:]
+        yield batch
+
+
+def train(
+    loss: Callable[[Any, Any, Array], Array],
+    validate: Callable[[Any], float],
+    weights: Any,
+    data: Any,
+    samples: int,
+    plan: Plan,
+    random: np.random.Generator,
+) -> Iterator[Record]:
+    """Minimise `loss(weights, data, batch)` over batches of indices below `samples`.
+
+    `loss` is hashable, and equal losses share their compiled code. Records come every few tenths of a second,
+    and the first before anything is compiled. Their timing has no effect on the result. If the loss stops
+    being finite, training ends with the best weights so far.
+    """
+    history: tuple[Checkpoint, ...] = ()
+    best, lowest = weights, math.inf
+    yield Record(0, 0.0, None, history, weights, best, False)
+
+    resumed = time.perf_counter()
+    rate, steps = np.asarray(plan.learning_rate, plan.precision), np.asarray(plan.steps)
+    working = jax.tree.map(lambda weight: np.asarray(weight, plan.precision), weights)
+    carry, data = (working, _initial_state(plan.optimizer, working, rate, steps)), jax.device_put(data)
+    batches = _batches(samples, plan.batch_size, random)
+    step, count, seconds, reported = 0, 1, 0.0, 0.0
+    losses: list[float] = []
+    paces: list[float] = []
+    while step < plan.steps:
+        began = time.perf_counter()
+        count = min(count, STRIDE - step % STRIDE, plan.steps - step)
+        chunk = np.resize(list(islice(batches, count)), (STRIDE, plan.batch_size))
+        carry, values = _descend(loss, plan.optimizer, carry, data, chunk, count, rate, steps)
+        losses += np.asarray(values)[:count].tolist()
+        paces.append((time.perf_counter() - began) / count)
+        step, count = step + count, max(1, int(SECONDS_PER_RECORD / paces[-1]))
+        weights = jax.device_get(carry[0])
+        if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(weights)):
+            history += (Checkpoint(step, math.inf, math.inf),)
+            yield Record(step, seconds + time.perf_counter() - resumed, 0.0, history, best, best, True)
+            return
+        done = step == plan.steps
+        if done or step % STRIDE == 0:
+            error = validate(weights) if done or step % plan.validate_every == 0 else None
+            history, losses = (*history, Checkpoint(step, float(np.mean(losses)), error)), []
+            if error is not None and error < lowest:
+                best, lowest = weights, error
+        if not plan.keep_best or lowest == math.inf:
+            best = weights
+        now = time.perf_counter()
+        seconds, resumed = seconds + now - resumed, now
+        if done or seconds - reported >= SECONDS_PER_RECORD / 2:
+            remaining = float(np.median(paces[1:][-20:])) * (plan.steps - step) if paces[1:] else None
+            yield Record(step, seconds, 0.0 if done else remaining, history, weights, best, done)
+            resumed, reported = time.perf_counter(), seconds

@@ -1,0 +1,65 @@
+"""What training minimises."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+
+from sympdash.engine.arrays import Array
+from sympdash.engine.geometry.symplectic import symplectic_residual
+from sympdash.engine.networks.autoencoder import Weights
+from sympdash.engine.networks.latent import LatentField, Surroundings
+
+
+class Samples(NamedTuple):
+    """One row for each sample, in the coordinates of the network's output."""
+
+    states: Array
+    rates: Array
+    thetas: Array
+    controls: Array | None
+
+
+class LossData(NamedTuple):
+    samples: Samples
+    around: Surroundings
+    dynamics_weight: Array
+    penalty_weight: Array
+
+
+def _relative(error: Array, reference: Array) -> Array:
+    tiny = jnp.finfo(error.dtype).tiny  # Keeps the root's gradient finite at a perfect fit.
+    return jnp.sqrt(jnp.sum(error**2) / (jnp.sum(reference**2) + tiny) + tiny**0.5)
+
+
+@dataclass(frozen=True)
+class Loss:
+    """A batch's relative reconstruction error, plus two optional terms.
+
+    `dynamics` adds the relative error between the decoded latent field and the data's rate of change.
+    `penalty` adds the decoder's departure from symplecticity.
+    """
+
+    latent: LatentField
+    dynamics: bool
+    penalty: bool
+
+    def __call__(self, weights: Weights, data: LossData, batch: Array) -> Array:
+        network = self.latent.network
+        states, rates, thetas, controls = jax.tree.map(lambda column: column[batch], data.samples)
+        z = network.encode(weights, states)
+        if self.dynamics:
+            motion = jax.vmap(self.latent.motion, (None, None, 0, 0, 0))(
+                weights, data.around, z, controls, thetas
+            )
+            miss = _relative(motion.decoded_velocity / data.around.rate - rates, rates)
+            loss = _relative(motion.decoded - states, states) + data.dynamics_weight * miss
+        else:
+            loss = _relative(network.decode(weights, z) - states, states)
+        if self.penalty:
+            jacobians = jax.vmap(jax.jacfwd(lambda z: network.decode(weights, z)))(z)
+            loss += data.penalty_weight * _relative(symplectic_residual(jacobians), jnp.ones_like(z))
+        return loss

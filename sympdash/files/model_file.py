@@ -1,0 +1,146 @@
+"""Model files: safetensors with a versioned JSON description. Nothing in one is ever run."""
+
+from __future__ import annotations
+
+import dataclasses
+import hashlib
+import json
+import math
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from sympdash.engine.dynamics.system import System
+from sympdash.engine.errors import InputError
+from sympdash.engine.reduction.model import ReducedModel
+from sympdash.files.atomic import write_atomically
+from sympdash.files.model_contents import assemble
+
+FORMAT = 1
+MAX_BYTES = 4 * 2**30
+_KEY = "sympdash"
+
+
+class ModelFileError(InputError):
+    """A file that is not a whole, valid model."""
+
+
+def save(rom: ReducedModel, path: str | os.PathLike[str]) -> None:
+    write_atomically(path, to_bytes(rom))
+
+
+def load(path: str | os.PathLike[str], system: System | None = None) -> ReducedModel:
+    """Read a model. One of a user's system needs `system` again to solve, and a different one is refused."""
+    try:
+        if (size := Path(path).stat().st_size) > MAX_BYTES:
+            raise ModelFileError(
+                f"{path} has {size:,} bytes, and the limit for a model file is {MAX_BYTES:,}."
+            )
+        data = Path(path).read_bytes()
+    except OSError as error:
+        raise ModelFileError(f"Cannot read {path}: {error.strerror}.") from error
+    return from_bytes(data, system, str(path))
+
+
+def _checksum(description: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> str:
+    digest = hashlib.sha256(json.dumps(description, sort_keys=True).encode())
+    for name in sorted(arrays):
+        digest.update(f"{name}{arrays[name].shape}".encode())
+        digest.update(arrays[name].ravel())
+    return digest.hexdigest()
+
+
+def _settings(module: Any) -> dict[str, Any]:
+    names = (field.name for field in dataclasses.fields(module) if field.name not in ("parent", "name"))
+    return {name: getattr(module, name) for name in names}
+
+
+def to_bytes(rom: ReducedModel) -> bytes:
+    frame, network = rom.frame, rom.network
+    layers = {"decoder": network.decoder, "encoder": network.encoder}
+    description = {
+        "format": FORMAT,
+        "run": rom.run.to_dict(),
+        **{
+            part: None if own is None else [[x.kind, _settings(x)] for x in own]
+            for part, own in layers.items()
+        },
+        "hamiltonian": None if network.hamiltonian is None else _settings(network.hamiltonian),
+        "parameters": list(frame.names),
+        **{
+            n: getattr(frame, n)
+            for n in ("hamiltonian_field", "substeps", "rate", "linear_error", "held_out")
+        },
+    }
+    history = [[c.step, c.loss, math.nan if c.validation is None else c.validation] for c in rom.history]
+    arrays = {
+        "history": np.reshape(history, (-1, 3)),
+        **{
+            name: getattr(frame, name) for name in ("thetas", "starts", "times", "forcing", "singular_values")
+        },
+        **{f"stage.{name}": array for name, array in vars(rom.stage).items()},
+        **{f"probe.{name}": array for name, array in (frame.probe._asdict() if frame.probe else {}).items()},
+    }
+    for part, modules in rom.weights.items():
+        arrays |= {f"{part}.{i}.{name}": w for i, module in enumerate(modules) for name, w in module.items()}
+    # safetensors writes an array's memory as it lies, whatever its strides.
+    arrays = {name: np.asarray(array, np.float64, order="C") for name, array in arrays.items()}
+    return safetensors.numpy.save(
+        arrays, {_KEY: json.dumps(description | {"sha256": _checksum(description, arrays)})}
+    )
+
+
+def from_bytes(data: bytes, system: System | None = None, name: str = "This file") -> ReducedModel:
+    if system is not None and not isinstance(system, System):
+        raise InputError(f"system must be a System, not {type(system).__name__}.")
+    try:
+        arrays = safetensors.numpy.load(data)
+        # safetensors offers the metadata only for a file on disk. It is in the JSON header after the length.
+        header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+        description = json.loads(header["__metadata__"][_KEY])
+        version, checksum = description["format"], description.pop("sha256")
+    except safetensors.SafetensorError as error:
+        raise ModelFileError(
+            f"{name} is truncated or is not a model file ({error}). Save or copy it again."
+        ) from error
+    except (KeyError, TypeError, ValueError, AttributeError, RecursionError) as error:
+        raise ModelFileError(f"{name} is a safetensors file, but not a sympdash model.") from error
+    if version != FORMAT:
+        raise ModelFileError(
+            f"{name} has format {version!r}, and this version reads {FORMAT}. Upgrade sympdash."
+        )
+    if checksum != _checksum(description, arrays):
+        raise ModelFileError(
+            f"{name} is damaged: its contents do not match its checksum. Save or copy it again."
+        )
+    try:
+        rom = assemble(description, arrays)
+    except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")
+        raise ModelFileError(f"{name} is not a valid model: {cause}.") from error
+    return rom if system is None else _with_system(rom, system)
+
+
+def _with_system(rom: ReducedModel, system: System) -> ReducedModel:
+    if rom.run.system is None:
+        raise InputError("This model was built from snapshots alone, and takes no system. Leave system out.")
+    probe = rom.frame.probe
+    if probe is None:
+        difference = None if system == rom.system else f"settings (the model is of {rom.system!r})"
+    elif system.size != rom.size:
+        difference = f"size ({2 * system.size} entries, not {2 * rom.size})"
+    elif list(system.parameters) != list(rom.parameters):
+        difference = f"parameters ({list(system.parameters)}, not {list(rom.parameters)})"
+    else:
+        difference = probe.difference(system)
+    if difference:
+        raise InputError(
+            f"This system differs in its {difference} from the one that the model was built on. "
+            "Pass that system, or reduce this one again."
+        )
+    return ReducedModel(dataclasses.replace(rom.frame, system=system), rom.weights, rom.history)
