@@ -2,38 +2,61 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Any
 
+from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import InputError
-
-if TYPE_CHECKING:
-    from sympdash.engine.dynamics.system import System
-    from sympdash.engine.reduction.run import Run
-    from sympdash.engine.reduction.snapshots import Snapshots
+from sympdash.engine.options import is_whole
+from sympdash.engine.reduction.progress import Progress
+from sympdash.engine.reduction.run import Run
+from sympdash.engine.reduction.snapshots import Snapshots
+from sympdash.engine.systems import build_system
 
 
 @dataclass(frozen=True)
 class Limits:
-    """The largest value of each quantity. Names that are also method options bound those options."""
+    """The largest value of each quantity. `jobs` counts those queued, running and paused."""
 
     jobs: int = 4
-    nodes: int = 16_384
-    time_steps: int = 20_000
+    nodes: int = 20_000
+    time_steps: int = 200_000
     trajectories: int = 200
     snapshot_values: int = 200_000_000
     dim: int = 128
-    steps: int = 50_000
-    width: int = 512
-    depth: int = 32
-    batch_size: int = 8192
+    steps: int = 100_000
+    weights: int = 5_000_000
+
+    def check_settings(self, name: str, settings: Mapping[str, Any]) -> None:
+        """Refuse a built-in system that is too large, before the work of building it."""
+        if is_whole(nodes := settings.get("nodes")):
+            _refuse_above(self.nodes, nodes ** len(build_system(name).grid), "nodes")
 
     def check_system(self, system: System) -> None:
         _refuse_above(self.nodes, system.size, "nodes")
         _refuse_above(self.time_steps, system.steps, "time steps")
+        _refuse_above(self.snapshot_values, len(system.times) * 2 * system.size, "numbers in a solution")
 
     def check_run(self, run: Run, source: System | Snapshots | None = None) -> None:
         _refuse_above(self.dim, run.dim, "latent dimensions")
+        _refuse_above(self.steps, dict(run.options).get("steps") or 0, "training steps")
+        if isinstance(source, Snapshots):
+            _refuse_above(self.snapshot_values, source.states.size, "numbers in the snapshots")
+        elif run.system and run.sampling:
+            self.check_settings(run.system.name, dict(run.system.settings))
+            if (system := source or run.system.build()) is None:
+                return  # the run itself will say that it needs its system
+            self.check_system(system)
+            count, times = len(run.sampling.thetas(system)), len(system.times_until(run.sampling.t_end))
+            _refuse_above(self.trajectories, count, "trajectories")
+            _refuse_above(self.time_steps, times - 1, "time steps")
+            _refuse_above(self.snapshot_values, count * times * 2 * system.size, "numbers in the snapshots")
+
+    def check_progress(self, progress: Progress) -> None:
+        """What follows from presets and from the data is known at the first record, before any training."""
+        _refuse_above(self.steps, progress.steps, "training steps")
+        _refuse_above(self.weights, progress.model.weight_count, "weights")
 
 
 def _refuse_above(limit: int, value: int, noun: str) -> None:

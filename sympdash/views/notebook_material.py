@@ -28,8 +28,8 @@ def material_script() -> str:
     font = base64.b64encode(next(DIST_PATH.glob("material-icons-????????.woff2")).read_bytes()).decode()
     script = f'document.fonts.add(new FontFace("Material Icons", "url(data:font/woff2;base64,{font})"));'
     if not _SHARES_BUNDLES:
-        source = json.dumps(_bundle("js"))
-        script += f'window.sympdashMaterial = URL.createObjectURL(new Blob([{source}], {{type: "text/javascript"}}));'
+        blob = f'new Blob([{json.dumps(_bundle("js"))}], {{type: "text/javascript"}})'
+        script += f"window.sympdashMaterial = URL.createObjectURL({blob});"
     return script
 
 
