@@ -1,6 +1,13 @@
 """Settings shared by every test."""
 
+import os
+import tempfile
+
 from hypothesis import HealthCheck, settings
+
+# Set before sympdash is imported, so that no test reads or writes the user's own cache.
+_CACHE = tempfile.TemporaryDirectory(prefix="sympdash-tests-", ignore_cleanup_errors=True)
+os.environ["SYMPDASH_CACHE_DIR"] = _CACHE.name
 
 settings.register_profile(
     "seeded",

@@ -197,5 +197,10 @@ class System(Model):
             lambda: sparse_midpoint(self.field, self._jacobian, x0, times, theta, controls, self.substeps),
         ]
 
+    def _repr_html_(self) -> str:
+        from sympdash.views.objects.tables import system_table
+
+        return system_table(self)
+
     def __repr__(self) -> str:
         return f"System({self.label!r}, size={self.size}, parameters={self.parameters})"

@@ -63,8 +63,19 @@ class Trajectory:
         """For each time, whether it is later than a reduced model's training data."""
         return self.times > self.model.horizon + 1e-9 * (self.times[-1] - self.times[0])
 
+    def plot(self, kind: str = "state") -> Any:
+        """A HoloViews plot of the "state", the "phase" portrait (latent, if reduced) or the "energy"."""
+        from sympdash.views.objects.trajectory_plots import plot_trajectory
+
+        return plot_trajectory(self, kind)
+
     def __len__(self) -> int:
         return len(self.times)
+
+    def _repr_html_(self) -> str:
+        from sympdash.views.objects.tables import trajectory_table
+
+        return trajectory_table(self)
 
     def __repr__(self) -> str:
         values = "".join(f", {name}={value:g}" for name, value in self.parameters.items())

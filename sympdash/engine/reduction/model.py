@@ -103,6 +103,15 @@ class ReducedModel(Model):
 
         save(self, path)
 
+    def plot(self, kind: str = "solution", /, *, against: Any = None, **settings: Any) -> Any:
+        """A HoloViews plot of the "solution" beside the truth, the "training" or the "spectrum".
+
+        The truth is `against`, or the system's `solve(**settings)`, by default in the middle of the ranges.
+        """
+        from sympdash.views.objects.model_plots import plot_model
+
+        return plot_model(self, kind, against, settings)
+
     def check_solvable(self) -> None:
         if self.can_solve:
             return
@@ -177,6 +186,11 @@ class ReducedModel(Model):
         if controls is not None:
             pushes = drift + controls @ self.frame.forcing.T
         return dense_midpoint(matrix, x0, dt, steps, self.substeps, pushes)
+
+    def _repr_html_(self) -> str:
+        from sympdash.views.objects.tables import model_table
+
+        return model_table(self)
 
     def __repr__(self) -> str:
         return f"ReducedModel({self.method!r}, dim={self.dim}, from {2 * self.size})"

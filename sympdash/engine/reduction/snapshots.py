@@ -82,6 +82,11 @@ class Snapshots:
     def __len__(self) -> int:
         return len(self.states)
 
+    def _repr_html_(self) -> str:
+        from sympdash.views.objects.tables import snapshots_table
+
+        return snapshots_table(self)
+
     def __repr__(self) -> str:
         shape = f"{len(self)} trajectories of {len(self.times)} states of size {2 * self.size}"
         return f"Snapshots({shape}, parameters={list(self.parameters)})"

@@ -1,0 +1,84 @@
+"""`Trajectory.plot`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from sympdash.engine.dynamics.system import System
+from sympdash.engine.dynamics.trajectory import Trajectory
+from sympdash.engine.errors import InputError
+from sympdash.engine.geometry.symplectic import halves
+from sympdash.views import theme
+from sympdash.views.objects.elements import IMAGE_SIDE, curve, draw, image, panel, side_by_side, spread
+
+FEW_NODES = 4
+MOMENTS = 4
+
+
+def plot_trajectory(trajectory: Trajectory, kind: str) -> Any:
+    return draw({"state": _state, "phase": _phase, "energy": _energy}, kind, trajectory)
+
+
+def grid_of(model: Any) -> tuple[np.ndarray, ...]:
+    system = _system_of(model)
+    return system.grid if system else (np.arange(float(model.size)),)
+
+
+def color_of(trajectory: Trajectory) -> str:
+    return theme.color(getattr(trajectory.model, "method", "full"))
+
+
+def field_image(trajectory: Trajectory, index: int, title: str) -> Any:
+    """q on a two-dimensional grid at one time."""
+    y, x = grid_of(trajectory.model)
+    rows, columns = spread(y, IMAGE_SIDE), spread(x, IMAGE_SIDE)
+    q = halves(trajectory.model.to_state(trajectory.path[index]))[0].reshape(len(y), len(x))
+    title = f"{title} at t = {trajectory.times[index]:.3g}"
+    return image(x[columns], y[rows], q[np.ix_(rows, columns)], ["x", "y", "q"], title)
+
+
+def _system_of(model: Any) -> System | None:
+    return model if isinstance(model, System) else getattr(model, "system", None)
+
+
+def _state(trajectory: Trajectory) -> Any:
+    size, times, grid = trajectory.model.size, trajectory.times, grid_of(trajectory.model)
+    if size <= FEW_NODES:
+        return side_by_side(
+            panel((curve(times, values[:, i], ("t", name), f"{name}{i + 1}") for i in range(size)), name)
+            for name, values in zip("qp", halves(trajectory.states), strict=True)
+        )
+    if len(grid) == 2:
+        return side_by_side(field_image(trajectory, index, "q") for index in spread(times, MOMENTS))
+    nodes, rows = spread(grid[0], IMAGE_SIDE), spread(times, IMAGE_SIDE)
+    return side_by_side(
+        image(grid[0][nodes], times[rows], trajectory.read(nodes + first)[rows], ["x", "t", name], name)
+        for name, first in (("q", 0), ("p", size))
+    )
+
+
+def _phase(trajectory: Trajectory) -> Any:
+    latent = trajectory.latent
+    q, p = halves(trajectory.states if latent is None else latent)
+    # The first latent pairs matter most; the nodes of a full state are sampled across it.
+    pairs = spread(np.arange(q.shape[1]), MOMENTS) if latent is None else range(min(q.shape[1], MOMENTS))
+    noun = "Node" if latent is None else "Latent pair"
+    return side_by_side(
+        panel(
+            [curve(q[:, i], p[:, i], (f"q{i + 1}", f"p{i + 1}"), color=color_of(trajectory))],
+            f"{noun} {i + 1}",
+        )
+        for i in pairs
+    )
+
+
+def _energy(trajectory: Trajectory) -> Any:
+    system = _system_of(trajectory.model)
+    if system is None:
+        raise InputError(
+            'The energy needs the system, and this trajectory has none. Plot "state" or "phase".'
+        )
+    energy = system.energy(trajectory.states, system.theta(**trajectory.parameters))
+    return panel([curve(trajectory.times, energy, ("t", "H"), color=color_of(trajectory))], "Energy")
