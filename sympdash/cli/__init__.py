@@ -8,10 +8,12 @@ from collections.abc import Sequence
 import typer
 
 from sympdash.cli.app import app
+from sympdash.cli.export import export
 from sympdash.cli.serve import serve
 from sympdash.engine.errors import Diverged, InputError
 
 app.command()(serve)
+app.command()(export)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

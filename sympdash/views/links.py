@@ -39,6 +39,8 @@ class LinkState(JSComponent):
         """`query`, such as "mu=0.5&dim=4", stands in for the visitor's address."""
         super().__init__(**{"sizing_mode": "stretch_width", "margin": 0, **params})
         self._served = in_session()
+        self.keys: list[str] = []
+        self.refused: dict[str, str] = {}
         if query is None:
             self.given = {
                 key: texts[-1].decode(errors="replace") for key, texts in pn.state.session_args.items()
@@ -60,11 +62,13 @@ class LinkState(JSComponent):
 
     def restore(self, key: str, apply: Callable[[str], object]) -> None:
         """Pass the link's text for `key`, if any, to `apply`, and report a ValueError that it raises."""
+        self.keys.append(key)
         if key not in self.given:
             return
         try:
             apply(self.given[key])
         except ValueError as error:
+            self.refused[key] = str(error)
             message = f"Ignored {key}={_shortened(self.given[key])} in the link. {_shortened(str(error))}"
             self.problems = [*self.problems, message]
             self.write({key: None})

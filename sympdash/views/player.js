@@ -62,12 +62,12 @@ export function render({ model, view }) {
   function draw() {
     const time = start + position * span
     for (const track of tracks) {
-      const [source, kind, share] = track.tags
+      const [source, kind] = track.tags
       const times = timesOf(track)
       const frame = times.length ? frameAt(times, time) : -1
       if (drawn.get(track) === frame) continue
       drawn.set(track, frame)
-      const first = frame < 0 ? 0 : Math.max(0, frameAt(times, time - share * span))
+      const first = frame < 0 ? 0 : Math.max(0, frameAt(times, time - track.get("share")[0] * span))
       // Changing columns in place and emitting is local; assigning source.data would be a document change.
       for (const name of source.columns()) {
         const array = frame < 0 ? undefined : track.get(name)[0]

@@ -22,13 +22,18 @@ class Track:
     def __init__(self, kind: str, columns: tuple[str, ...], share: float = 0.0) -> None:
         self.source = ColumnDataSource({name: [] for name in columns}, syncable=False)
         # One row, whose cells are whole arrays: they travel as binary buffers and keep their shapes.
-        self.frames = ColumnDataSource(syncable=False, tags=[self.source, kind, share])
+        self.frames = ColumnDataSource(syncable=False, tags=[self.source, kind])
+        self.share = share
         self.clear()
 
     def show(self, times: ArrayLike, **columns: ArrayLike) -> None:
         """Swap in new frames without interrupting playback. After its last time a track is blank."""
         arrays = {name: [np.ascontiguousarray(values, np.float32)] for name, values in columns.items()}
-        self.frames.data = {"times": [np.ascontiguousarray(times, np.float64)], **arrays}
+        self.frames.data = {
+            "times": [np.ascontiguousarray(times, np.float64)],
+            "share": [self.share],
+            **arrays,
+        }
 
     def clear(self) -> None:
         self.frames.data = {"times": []}

@@ -22,6 +22,10 @@ class PageEntry:
 
 # In the order of the navigation. The first is the landing page.
 _ENTRIES = (
+    PageEntry("torus", "1 Why POD fails", "sympdash.views.lessons.torus:TorusPage"),
+    PageEntry("moving-wave", "2 Moving wave", "sympdash.views.lessons.moving_wave:MovingWavePage"),
+    PageEntry("prediction", "3 Prediction", "sympdash.views.lessons.prediction:PredictionPage"),
+    PageEntry("long-times", "4 Long times", "sympdash.views.lessons.long_times:LongTimesPage"),
     PageEntry("workbench", "Workbench", "sympdash.views.workbench.page:WorkbenchPage"),
 )  # fmt: skip
 

@@ -1,0 +1,67 @@
+"""What the lessons share: a question, a result computed from the settings, and text that follows the result."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import param
+
+CHOICES = "ABCD"
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+@dataclass(frozen=True)
+class Story:
+    """A lesson's words for one result, as plain text. Only `setup` and the question precede the answer."""
+
+    setup: str
+    question: str
+    choices: tuple[str, ...]
+    answer: int
+    headline: str
+    sections: tuple[tuple[str, str], ...]
+    """Pairs of a heading and a paragraph."""
+
+
+class Lesson(param.Parameterized):
+    """A subclass adds its settings as parameters, and computes a result with a `story` from them."""
+
+    title: ClassVar[str]
+
+    revealed = param.Boolean(default=False, doc="Whether the result is shown, or the question.")
+    guess = param.Selector(default="", objects=["", *CHOICES], doc="The letter of the reader's prediction.")
+
+    @classmethod
+    def settings(cls) -> list[str]:
+        return [name for name in cls.param if name not in Lesson.param]
+
+    @property
+    def result(self) -> Any:
+        """The result for the current settings, shared by all visitors, or an InputError that says why not."""
+        return self.compute(*(getattr(self, name) for name in self.settings()))
+
+    @staticmethod
+    def compute(*settings: Any) -> Any:
+        raise NotImplementedError
+
+
+def percent(share: float) -> str:
+    """A relative figure to three digits, or to one beside a power of ten."""
+    value = 100 * share
+    if not math.isfinite(value):
+        return "∞"
+    if value == 0:
+        return "0%"
+    if not 1e-3 <= abs(value) < 1e6:
+        digit, exponent = f"{value:.0e}".split("e")
+        return f"{digit}×10{str(int(exponent)).translate(_SUPERSCRIPTS)}%"
+    return f"{float(f'{value:.3g}'):,g}%"
+
+
+def compare(first: float, second: float) -> int:
+    """-1 if the first error is clearly the smaller, 1 if the second is, and 0 if they are about equal."""
+    if math.isclose(first, second, rel_tol=0.02, abs_tol=1e-6):
+        return 0
+    return -1 if first < second else 1

@@ -1,0 +1,69 @@
+"""Linear reduced models of quadratic systems, as the lessons look at them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sympdash.engine.geometry.symplectic import apply_j
+
+if TYPE_CHECKING:
+    from sympdash.engine.dynamics.trajectory import Trajectory
+    from sympdash.engine.reduction.measures import Errors
+    from sympdash.engine.reduction.model import ReducedModel
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One model against the truth, kept at the times that are drawn. A diverged solve is padded with NaN."""
+
+    label: str
+    method: str
+    errors: Errors
+    fitted: np.ndarray
+    """The true states, encoded and decoded."""
+    predicted: np.ndarray
+    fit_error: np.ndarray
+    prediction_error: np.ndarray
+    energy: np.ndarray
+    """H of the predicted states."""
+    basis: np.ndarray
+    """A, with a column for each latent coordinate."""
+    field: np.ndarray
+    """The matrix of the reduced equation ż = F z."""
+
+    @property
+    def growth_rate(self) -> float:
+        """The largest real part of an eigenvalue of F. Rounding errors count as zero."""
+        rates = np.linalg.eigvals(self.field)
+        return float(rates.real.max()) if rates.real.max() > 1e-7 * np.abs(rates).max() else 0.0
+
+
+def trial(label: str, rom: ReducedModel, truth: Trajectory, shown: slice = slice(None)) -> Trial:
+    comparison = rom.compare(truth)
+    assert rom.system and comparison.reduced is not None
+    states = truth.states[shown]
+
+    def thinned(values: Any) -> np.ndarray:
+        padded = np.full((len(states), *values.shape[1:]), np.nan)
+        padded[: len(values[shown])] = values[shown]
+        return padded
+
+    fitted = rom.to_state(comparison.projected.path[shown])
+    typical_norm = np.linalg.norm(truth.states) / np.sqrt(len(truth))
+    directions = rom.decode(np.eye(rom.dim))
+    _, gradients = rom.system.energy_and_gradient(directions, rom.theta(**truth.parameters))
+    return Trial(
+        label=label,
+        method=rom.run.method,
+        errors=comparison.errors,
+        fitted=fitted,
+        predicted=thinned(comparison.reduced.states),
+        fit_error=np.linalg.norm(fitted - states, axis=1) / typical_norm,
+        prediction_error=thinned(comparison.error_over_time),
+        energy=thinned(comparison.energy),
+        basis=directions.T,
+        field=rom.encode(apply_j(gradients)).T,
+    )

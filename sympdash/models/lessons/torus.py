@@ -1,0 +1,136 @@
+"""Why POD fails: two oscillators reduced to two dimensions (the paper's section 3.1.2)."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import param
+
+import sympdash as sd
+from sympdash.engine.errors import InputError
+from sympdash.engine.geometry.symplectic import apply_j
+from sympdash.models.lessons.lesson import Lesson, Story, compare, percent
+from sympdash.models.lessons.linear import Trial, trial
+
+COORDINATES = ("q₁", "q₂", "p₁", "p₂")
+EMBEDDING_AXES = ("q₁+q₂", "p₁", "p₂")
+_POINTS_PER_TURN = 32
+
+
+def embed(states: np.ndarray) -> np.ndarray:
+    """The paper's picture of a state in three dimensions."""
+    q1, q2, p1, p2 = states.T
+    return np.stack([q1 + q2, p1, p2], axis=1)
+
+
+@dataclass(frozen=True)
+class Torus:
+    times: np.ndarray
+    states: np.ndarray
+    energy: float
+    pod: Trial
+    psd: Trial
+
+    @property
+    def story(self) -> Story:
+        fit = compare(self.pod.errors.projection, self.psd.errors.projection)
+        prediction = compare(self.pod.errors.reduction, self.psd.errors.reduction)
+        adverb = {-1: "better", 0: "as well", 1: "worse"}
+        return Story(
+            setup=(
+                "Two oscillators wind round a torus in four dimensions. POD and PSD each keep a plane: POD "
+                f"misses {percent(self.pod.errors.projection)} of the orbit and PSD "
+                f"{percent(self.psd.errors.projection)}."
+            ),
+            question="Now each model runs alone in its plane. Which stays closer to the true orbit?",
+            choices=("POD", "Neither: they do equally well", "PSD"),
+            answer=prediction + 1,
+            headline=(
+                f"POD fits the orbit {adverb[fit]} {'and' if fit == prediction else 'but'} predicts it "
+                f"{adverb[prediction]}{' as PSD' if prediction == 0 else ' than PSD'}"
+            ),
+            sections=(
+                ("POD keeps the plane that holds most of the data", self._about_pod()),
+                ("PSD keeps a position with its momentum", self._about_psd()),
+            ),
+        )
+
+    def _about_pod(self) -> str:
+        first, second = leading_coordinates(self.pod)
+        plane = f"Its plane is nearest to that of {COORDINATES[first]} and {COORDINATES[second]}"
+        paired = pairing(self.pod)
+        if paired > 0.9:
+            reason = "a position and its own momentum: by luck it keeps a whole oscillator."
+        elif paired < 0.3:
+            reason = "which do not drive each other: what would move them is projected away."
+        else:
+            reason = "but it mixes the two oscillators, so part of what drives it is projected away."
+        return (
+            f"{plane}, {reason} The symplectic area |a₁ᵀJa₂| of its basis is {paired:.2g}, where a "
+            f"conjugate pair has 1. Its point moves at {percent(pace(self.pod))} of the speed of the "
+            f"projected orbit, and its energy drifts by {percent(self.pod.errors.energy_drift)}."
+        )
+
+    def _about_psd(self) -> str:
+        first, second = leading_coordinates(self.psd)
+        return (
+            f"Its plane is nearest to that of {COORDINATES[first]} and {COORDINATES[second]}, with area "
+            f"{pairing(self.psd):.2g}, so the reduced model is itself an oscillator. Its point moves at "
+            f"{percent(pace(self.psd))} of the speed of the projected orbit. It holds "
+            f"{percent(self.psd.energy[0] / self.energy)} of the true energy, which drifts by "
+            f"{percent(self.psd.errors.energy_drift)}. What it leaves out stays out: its prediction is "
+            f"off by {percent(self.psd.errors.reduction)}."
+        )
+
+
+def leading_coordinates(model: Trial) -> list[int]:
+    """The two coordinates that lie most nearly in the model's plane."""
+    return sorted(np.argsort(-np.linalg.norm(model.basis, axis=1))[:2].tolist())
+
+
+def pairing(model: Trial) -> float:
+    first, second = model.basis.T
+    return abs(float(first @ apply_j(second)))
+
+
+def pace(model: Trial) -> float:
+    """The length of the predicted path over that of the projected orbit."""
+    predicted, fitted = (
+        np.linalg.norm(np.diff(path, axis=0), axis=1).sum() for path in (model.predicted, model.fitted)
+    )
+    return float(predicted / fitted)
+
+
+class TorusLesson(Lesson):
+    """The landing page, so it opens with its result shown."""
+
+    title = "Why POD fails"
+
+    revealed = param.Boolean(default=True)
+    phi1 = param.Number(0.05, bounds=(0.01, 1), step=0.01, label="φ₁", doc="Stiffness of oscillator 1.")
+    phi2 = param.Number(math.pi, bounds=(0.1, 10), step=0.01, label="φ₂", doc="Stiffness of oscillator 2.")
+    q1 = param.Number(0.0, bounds=(-4, 4), step=0.1, label="Initial q₁", doc="Position of oscillator 1.")
+    q2 = param.Number(0.0, bounds=(-4, 4), step=0.1, label="Initial q₂", doc="Position of oscillator 2.")
+    p1 = param.Number(1.0, bounds=(-4, 4), step=0.1, label="Initial p₁", doc="Momentum of oscillator 1.")
+    p2 = param.Number(3.0, bounds=(-4, 4), step=0.1, label="Initial p₂", doc="Momentum of oscillator 2.")
+    t_end = param.Number(200.0, bounds=(10, 1000), step=10, label="Data length T", doc="The last time.")
+
+    @staticmethod
+    @lru_cache(maxsize=16)
+    def compute(phi1: float, phi2: float, q1: float, q2: float, p1: float, p2: float, t_end: float) -> Torus:
+        if max(map(abs, (q1, q2, p1, p2))) < 1e-6:
+            raise InputError("Both oscillators are at rest, so there is no orbit. Move an initial q or p.")
+        system = sd.TwoOscillators(phi1=phi1, phi2=phi2, q1=q1, q2=q2, p1=p1, p2=p2, t_end=t_end)
+        truth, data = system.solve(), sd.snapshots(system)
+        steps_per_turn = 2 * math.pi / math.sqrt(max(phi1, phi2)) / truth.times[1]
+        shown = slice(None, None, min(5, max(1, int(steps_per_turn / _POINTS_PER_TURN))))
+        return Torus(
+            times=truth.times[shown],
+            states=truth.states[shown].copy(),
+            energy=float(system.energy(truth.states[0], system.theta())),
+            pod=trial("POD", sd.reduce(data, "pod", dim=2), truth, shown),
+            psd=trial("PSD", sd.reduce(data, "psd", dim=2), truth, shown),
+        )

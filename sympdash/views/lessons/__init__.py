@@ -1,0 +1,1 @@
+"""The four guided lessons, and their export as single files."""

@@ -1,0 +1,65 @@
+"""A lesson as one HTML file that needs no server and no network."""
+
+from __future__ import annotations
+
+import io
+import pkgutil
+from collections.abc import Mapping
+from urllib.parse import urlencode
+
+import panel as pn
+
+from sympdash.engine.errors import InputError
+from sympdash.views import theme
+from sympdash.views.lessons.page import LessonPage
+from sympdash.views.links import LinkState
+from sympdash.views.page import Context
+from sympdash.views.projector import Projector
+from sympdash.views.registry import PAGES
+
+LESSONS = {slug: entry.view for slug, entry in PAGES.items() if entry.view.startswith(f"{__package__}.")}
+
+# Panel's own template links icons on a CDN, and panel-material-ui's would fetch its script from one.
+_TEMPLATE = """<!DOCTYPE html>
+<html lang="en"><head>
+<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{{ title | e }}</title><link rel="icon" href="data:,">
+<style>body { max-width: 85rem; margin: 0 auto; padding: 6px; color: #1c2228; font-family: system-ui, sans-serif; }</style>
+{{ bokeh_css | safe }}{{ bokeh_js | safe }}
+</head><body>
+{% for root in roots %}<div id="{{ root.elementid }}" data-root-id="{{ root.id }}" style="display: contents"></div>{% endfor %}
+{{ plot_script | safe }}
+</body></html>
+"""
+
+
+def lesson_html(slug: str, settings: Mapping[str, str] | None = None, projector: bool = False) -> str:
+    """The lesson, opening on its question. `settings` are names and texts as in its link."""
+    if slug not in LESSONS:
+        raise InputError(f"Unknown lesson {slug!r}. Choose from {', '.join(LESSONS)}.")
+    settings = dict(settings or {})
+    link = LinkState(urlencode({"revealed": "false"} | settings))
+    page: LessonPage = pkgutil.resolve_name(LESSONS[slug])(Context(link=link))
+    for name, reason in link.refused.items():
+        raise InputError(f"Cannot set {name} to {settings[name]!r}. {reason}")
+    for name in settings.keys() - link.keys:
+        raise InputError(f"The lesson {slug} has no setting {name!r}. It has: {', '.join(link.keys)}.")
+    lesson = page.lesson
+    lesson.result  # noqa: B018 (raises if the settings have no result)
+    values = ", ".join(
+        f"{lesson.param[name].label}: {_plain(getattr(lesson, name))}" for name in lesson.settings()
+    )
+    footer = pn.Row(
+        theme.prose(f'<p class="muted">Computed by sympdash. {theme.as_text(values)}.</p>'),
+        Projector(value=projector),
+        sizing_mode="stretch_width",
+    )
+    file = io.StringIO()
+    with pn.config.set(inline=True):  # `resources` covers the scripts, and this the style sheets
+        whole = pn.Column(*page.main(), footer, sizing_mode="stretch_width")
+        whole.save(file, title=lesson.title, resources="inline", template=_TEMPLATE)
+    return file.getvalue()
+
+
+def _plain(value: float | bool) -> str:
+    return ("no", "yes")[value] if isinstance(value, bool) else f"{value:g}"

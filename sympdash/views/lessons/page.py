@@ -1,0 +1,97 @@
+"""The frame of every lesson: question, stage, player, findings and controls."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar, TypeVar
+
+import panel as pn
+
+from sympdash.engine.errors import InputError
+from sympdash.models.lessons.lesson import Lesson
+from sympdash.views import theme
+from sympdash.views.lessons.question import ANSWER, Question
+from sympdash.views.page import Context, PageView
+from sympdash.views.player import Player
+
+Shown = TypeVar("Shown", bound=Any)
+
+
+class LessonPage(PageView):
+    """A subclass builds its stage and findings once, and fills them in `draw`."""
+
+    lesson_type: ClassVar[type[Lesson]]
+
+    def __init__(self, context: Context, lesson: Lesson | None = None) -> None:
+        super().__init__(context)
+        self.lesson = lesson = lesson or self.lesson_type()
+        self.player = Player(margin=(0, 10))
+        context.link.keep(lesson, [*lesson.settings(), "revealed", "guess"])
+        context.link.keep(self.player, ["playing", "position"])
+        self._question = Question(
+            title=lesson.title,
+            revealed=lesson.revealed,
+            guess=lesson.guess,
+            sizing_mode="stretch_width",
+            margin=(4, 10, 8, 10),
+        )
+        self._question.link(lesson, revealed="revealed", guess="guess", bidirectional=True)
+        self._problem = theme.prose(visible=False)
+        self._sections = theme.prose(css=_SECTIONS_CSS)
+        self._body = pn.Column(
+            *self.stage(),
+            self.player,
+            self.with_answer(pn.Column(self._sections, *self.findings(), sizing_mode="stretch_width")),
+            sizing_mode="stretch_width",
+        )
+        lesson.param.watch(self._update, lesson.settings())
+        self._update()
+
+    def stage(self) -> list[Any]:
+        """What stands between the question and the player."""
+        raise NotImplementedError
+
+    def findings(self) -> list[Any]:
+        """What follows the text, once the result is shown."""
+        return []
+
+    def draw(self, result: Any) -> None:
+        raise NotImplementedError
+
+    def with_answer(self, item: Shown) -> Shown:
+        """Keep a layout or a Bokeh renderer hidden while the question is open."""
+        item.tags, item.visible = [ANSWER], self.lesson.revealed
+        return item
+
+    def main(self) -> list[Any]:
+        return [pn.Column(self._question, self._problem, self._body, sizing_mode="stretch_width")]
+
+    def sidebar(self) -> list[Any]:
+        # An exported lesson has no controls, and must not load their library.
+        from sympdash.views.lessons.controls import control
+
+        return [control(self.lesson, name) for name in self.lesson.settings()]
+
+    @pn.io.hold()
+    def _update(self, *_: Any) -> None:
+        try:
+            result = self.lesson.result
+        except InputError as error:
+            self._question.words = {}
+            self._problem.param.update(object=theme.notice(error), visible=True)
+            self._body.visible = False
+            return
+        story = result.story
+        self._question.tell(story)
+        self._sections.object = '<div class="sections">{}</div>'.format(
+            "".join(
+                f"<section><h3>{theme.as_text(heading)}</h3><p>{theme.as_text(text)}</p></section>"
+                for heading, text in story.sections
+            )
+        )
+        self.draw(result)
+        self._problem.visible, self._body.visible = False, True
+
+
+_SECTIONS_CSS = """
+.sections { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(18rem, 100%), 1fr)); gap: 0 2em; }
+"""
