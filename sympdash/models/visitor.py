@@ -102,11 +102,19 @@ class Visitor(Owner):
             if known.run == run and known.origin != "added" and not given_up:
                 known.ticket.resume()
                 return self._list(replace(known, label=label or known.label))
-        system = source.system if isinstance(source, Snapshots) else source
-        if self._cache and not run.private and (model := self._cache.load(run.key, system)):
+        if model := self._cached(run, source):
             return self._list(_finished(model, label, "cache"))
         work = partial(_records, run, source, self.limits, self._cache)
         return self._list(VisitorRun(run, label, self.submit(work, None if run.private else run.key)))
+
+    def records(self, run: Run, source: System | Snapshots | None = None) -> Iterator[Progress]:
+        """A run for use inside a larger job: limited and cached like any other, but not queued or listed."""
+        if self.limits:
+            self.limits.check_run(run, source)
+        if model := self._cached(run, source):
+            yield Progress.finished(model)
+        else:
+            yield from _records(run, source, self.limits, self._cache)
 
     def add_model(self, model: ReducedModel, label: str = "") -> VisitorRun:
         """List a finished model, such as an uploaded one. It never stands in for the run that it claims."""
@@ -115,6 +123,10 @@ class Visitor(Owner):
     def remove(self, entry: VisitorRun) -> None:
         entry.ticket.cancel()
         self._keep(known for known in self.runs if known.ticket is not entry.ticket)
+
+    def _cached(self, run: Run, source: System | Snapshots | None) -> ReducedModel | None:
+        system = source.system if isinstance(source, Snapshots) else source
+        return self._cache.load(run.key, system) if self._cache and not run.private else None
 
     def _list(self, entry: VisitorRun) -> VisitorRun:
         entry = replace(entry, label=entry.label[:LABEL_LENGTH])
