@@ -1,0 +1,98 @@
+"""The short Python script that reproduces a run. Every value in it is a literal, never code."""
+
+from __future__ import annotations
+
+import keyword
+from collections.abc import Mapping
+from typing import Any
+
+from sympdash.engine.dynamics.system import System
+from sympdash.engine.reduction.run import Run, SystemRef
+from sympdash.engine.reduction.sampling import Sampling
+from sympdash.engine.reduction.snapshots import Snapshots
+from sympdash.engine.systems import SYSTEMS
+from sympdash.files.snapshots.origin import FileSnapshots
+
+
+def file_stem(run: Run) -> str:
+    """A name for a run's files, such as wave-sae-4. It holds none of a user's text."""
+    source = "snapshots" if run.system is None else "system" if run.system.fingerprint else run.system.name
+    return f"{source}-{run.method}-{run.dim}"
+
+
+def reproducing_script(run: Run, source: System | Snapshots | None = None, label: str = "") -> str:
+    """A script that makes the run's model again, saves it and prints its errors.
+
+    For a run on a file, `source` is what `read_snapshots` gave, whether the run used all of it or the first
+    part of its `split()`. A script for a user's system takes FILE.py:NAME as its argument.
+    """
+    lines = ['"""Reproduces a run of sympdash."""', "", *_system(run.system)]
+    if run.sampling is not None:
+        lines.append(f"data = {_call('sd.snapshots', ['system'], _sampling(run.sampling))}")
+        errors = "rom.errors(**system.named(system.centre))"
+    else:
+        reading, errors = _snapshots(run, source)
+        lines += reading
+    options = {"dim": run.dim, "seed": run.seed} | dict(run.options)
+    lines += [
+        f"rom = {_call('sd.reduce', ['data', _literal(run.method)], options)}",
+        # The name holds the key of what was really made, so that it replaces no other model.
+        f'rom.save(f"{file_stem(run)}-{{rom.run.key[:8]}}.safetensors")',
+        "",
+        *([f"print({_literal(label)})"] if label else []),
+        f"print({errors})",
+        f'if rom.run.key[:16] != "{run.key[:16]}":',
+        '    print("This is another run: the system, the data or the version of sympdash has changed.")',
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _system(system: SystemRef | None) -> list[str]:
+    if system is None:
+        return ["import sympdash as sd", ""]
+    if not system.fingerprint:
+        built = _call(f"sd.{SYSTEMS[system.name].__name__}", [], dict(system.settings))
+        return ["import sympdash as sd", "", f"system = {built}"]
+    return [
+        "import sys",
+        "",
+        "import sympdash as sd",
+        "from sympdash.cli.system_spec import load_system",
+        "",
+        "if len(sys.argv) != 2:",
+        '    sys.exit(f"Name your system: python {sys.argv[0]} FILE.py:NAME")',
+        "system = load_system(sys.argv[1])",
+    ]
+
+
+def _sampling(sampling: Sampling) -> dict[str, Any]:
+    given = {"margin": sampling.margin, "count": sampling.count, "t_end": sampling.t_end}
+    return {n: v for n, v in given.items() if v is not None} | {n: list(v) for n, v in sampling.values}
+
+
+def _snapshots(run: Run, source: System | Snapshots | None) -> tuple[list[str], str]:
+    """The lines that read the data, and the expression for the errors."""
+    if isinstance(source, FileSnapshots):
+        lines = [f"data = {_call('sd.read_snapshots', [_literal(source.file)], source.layout)}"]
+    else:
+        lines = ['data = sd.read_snapshots("snapshots.npz")  # Put the name of your file here.']
+    if run.system is not None:
+        lines.append("data = sd.Snapshots(data.states, data.times, data.parameters, system)")
+    if isinstance(source, FileSnapshots) and source.digest != run.data:
+        return [*lines, "data, held_out = data.split()"], "rom.errors(against=held_out)"
+    return lines, '"On the training data:", rom.errors(against=data)'
+
+
+def _call(function: str, arguments: list[str], keywords: Mapping[str, Any]) -> str:
+    named = (
+        f"{name}={_literal(value)}"
+        if name.isascii() and name.isidentifier() and not keyword.iskeyword(name)
+        else f"**{{{_literal(name)}: {_literal(value)}}}"
+        for name, value in keywords.items()
+    )
+    return f"{function}({', '.join([*arguments, *named])})"
+
+
+def _literal(value: Any) -> str:
+    text = repr(value)
+    return f'"{text[1:-1]}"' if isinstance(value, str) and '"' not in value else text

@@ -1,0 +1,1 @@
+"""Reading snapshots from npz, npy, HDF5, MATLAB and CSV files."""
