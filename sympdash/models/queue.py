@@ -17,11 +17,13 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Generic, TypeVar
+from weakref import WeakSet
 
 from sympdash.engine.errors import Diverged, InputError
 
 Record = TypeVar("Record")
 log = logging.getLogger(__name__)
+_QUEUES: WeakSet[JobQueue] = WeakSet()
 
 
 class State(StrEnum):
@@ -136,6 +138,7 @@ class JobQueue:
         self._busy_workers = 0
         self._round = 0
         self._arrivals = itertools.count()
+        _QUEUES.add(self)
 
     def submit(
         self, work: Callable[[], Iterable[Record]], owner: Owner | None = None, key: Hashable | None = None
@@ -244,6 +247,14 @@ class JobQueue:
             return job.running
 
 
+@atexit.register
+def stop_all(timeout: float = 3.0) -> bool:
+    """`stop` for every queue, so that the interpreter does not shut down under a running worker."""
+    deadline, queues = time.monotonic() + timeout, list(_QUEUES)
+    for queue in queues:
+        queue.stop(0)
+    return all(queue.stop(deadline - time.monotonic()) for queue in queues)
+
+
 # One training already spreads over several cores, and more threads than that only slow the pages.
 QUEUE = JobQueue(workers=max(1, min(4, (os.cpu_count() or 1) // 4)))
-atexit.register(QUEUE.stop)

@@ -5,6 +5,9 @@ from __future__ import annotations
 import sys
 
 import panel as pn
+from bokeh.model import Model
+from bokeh.models import UIElement
+from panel.io.notebook import patch_inline_stylesheets
 
 from sympdash.views import theme
 from sympdash.views.session import in_session
@@ -44,5 +47,14 @@ def prepare_notebook() -> None:
     from sympdash.views.notebook_material import material_script
 
     pn.config.inline = True
+    if _inline_stylesheets not in pn.viewable.Viewable._preprocessing_hooks:
+        pn.viewable.Viewable._preprocessing_hooks.append(_inline_stylesheets)
     theme.holoviews().extension("bokeh", inline=True, logo=False)
     display(Javascript(material_script()))
+
+
+def _inline_stylesheets(_: pn.viewable.Viewable, root: Model) -> None:
+    """HoloViews renders through Panel, but leaves out the step that inlines Panel's stylesheets."""
+    if root.ref["id"] not in pn.state._views:  # Panel sees to later changes itself
+        for model in root.select({"type": UIElement}):
+            patch_inline_stylesheets(model)

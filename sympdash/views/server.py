@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 from panel.io.server import get_server
 
 from sympdash.engine.errors import InputError
-from sympdash.models.queue import QUEUE
+from sympdash.models.queue import stop_all
 from sympdash.views.classroom import Classroom
 from sympdash.views.shell import routes
+from sympdash.views.warm_up import start_warm_up
 
 if TYPE_CHECKING:
     from sympdash.engine.dynamics.system import System
@@ -43,9 +44,11 @@ class DashboardServer:
 
     def run(self, warm_up: bool = True) -> None:
         """Serve until Ctrl-C, for which Panel has installed a handler that stops the loop."""
+        if warm_up:
+            start_warm_up(self.system)
         self._server.start()
         self._server.io_loop.start()
-        if not QUEUE.stop(timeout=2.0):
+        if not stop_all(timeout=2.0):
             # A compilation cannot be interrupted, and nothing is lost: every file is written atomically.
             sys.stdout.flush()
             os._exit(0)

@@ -13,6 +13,7 @@ from sympdash.views.notebook import prepare_notebook
 
 CURVE_POINTS = 20_000
 IMAGE_SIDE = 400
+_LEGEND = {"orientation": "horizontal", "padding": 2, "margin": 2, "border_line_alpha": 0}
 hv = theme.holoviews()
 
 
@@ -36,7 +37,7 @@ def curve(x: Any, y: Any, names: tuple[str, str], label: str = "", **style: Any)
 
 
 def panel(curves: Iterable[Any], title: str, **options: Any) -> Any:
-    shared = theme.plot_options(title=title, legend_position="bottom", **options)
+    shared = theme.plot_options(title=title, legend_position="top_right", legend_opts=_LEGEND, **options)
     return hv.Overlay(list(curves)).opts(backend="bokeh", **shared)
 
 
@@ -51,5 +52,5 @@ def image(x: np.ndarray, y: np.ndarray, values: np.ndarray, names: list[str], ti
 
 
 def side_by_side(panels: Iterable[Any]) -> Any:
-    options = {"shared_axes": False, "sizing_mode": "stretch_width", "merge_tools": False}
+    options = {"shared_axes": False, "sizing_mode": "stretch_width", "merge_tools": False, "toolbar": None}
     return hv.Layout(list(panels)).opts(backend="bokeh", **options).cols(2)

@@ -1,0 +1,54 @@
+"""Compiling, while the first visitor is still on the way, what their first clicks would wait for."""
+
+from __future__ import annotations
+
+import pkgutil
+from collections.abc import Iterator
+
+from bokeh.document import Document
+from panel.io.state import set_curdoc
+
+from sympdash.engine.dynamics.system import System
+from sympdash.engine.reduction.run import Run
+from sympdash.engine.systems import build_system
+from sympdash.models.limits import Limits
+from sympdash.models.queue import QUEUE, Owner, Ticket
+from sympdash.models.visitor import Visitor
+from sympdash.views import theme
+from sympdash.views.page import Context
+from sympdash.views.registry import PAGES
+
+
+class _WhileIdle(Owner):
+    @property
+    def present(self) -> bool:
+        """Nobody's real job waits for more than one step of the warm-up."""
+        return len(QUEUE.unfinished()) <= 1
+
+
+def start_warm_up(system: System | None) -> Ticket[str]:
+    # Here and not in the worker: two threads that import one circular package can see it half made.
+    theme.holoviews()
+    for entry in PAGES.values():
+        pkgutil.resolve_name(entry.view)
+    return QUEUE.submit(lambda: _steps(system), _WhileIdle())
+
+
+def _steps(system: System | None) -> Iterator[str]:
+    first = dict.fromkeys([next(iter(PAGES)), "workbench"] if system is None else ["workbench"])
+    yield from (_build(slug, system) for slug in first)
+    source = system or build_system("wave")
+    for progress in Visitor(Limits()).records(Run.describe(source, "sae", min(4, 2 * source.size)), source):
+        yield "training"
+        if progress.validation is not None:
+            break
+    yield from (_build(slug, system) for slug in PAGES if slug not in first)
+
+
+def _build(slug: str, system: System | None) -> str:
+    # Without a document of its own, Panel would hand this thread the session that the server is building.
+    with set_curdoc(Document()):
+        view = PAGES[slug].build(Context(system))
+        view.main()
+        view.close()
+    return slug
