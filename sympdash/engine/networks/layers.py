@@ -17,13 +17,14 @@ import jax.numpy as jnp
 import numpy as np
 
 from sympdash.engine.arrays import Array
+from sympdash.engine.networks.sine import sine
 
 ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
     "tanh": jnp.tanh,
     "sigmoid": jax.nn.sigmoid,
     "softplus": jax.nn.softplus,
     "silu": jax.nn.silu,
-    "sin": jnp.sin,
+    "sin": sine,
 }
 
 STIEFEL = "stiefel"
@@ -112,7 +113,7 @@ class GradientLayer(Shear):
         k, b, a = (
             (glorot, zeros, glorot)
             if self.start == "random"
-            else (normal(2 / self.half**0.5), normal(0.5), zeros)
+            else (normal(self.half**-0.5), normal(0.5), zeros)
         )
         return {
             "K": Weight((self.width, self.half), k),

@@ -24,7 +24,7 @@ class Scaled:
     """Trajectories seen less an offset and divided by a scale for each half, without a copy of them all.
 
     `balance` evens out q and p by the symplectic map (q, p) → (s q, p / s). `normalise` divides both by one
-    more scale, so that a state's norm is about 3. `centre` makes the offset the mean state.
+    more scale, so that a state's norm is about 4. `centre` makes the offset the mean state.
     """
 
     def __init__(
@@ -42,7 +42,7 @@ class Scaled:
             # A half that is all rounding error, or zero, has no scale of its own.
             still = norms <= 1e-13 * np.sqrt(half_norms(self.offset))
             scales = norms if balance and not still.any() else np.full(2, np.linalg.norm(norms) / 2**0.5)
-            self.scales = scales / (2 if normalise else np.sqrt(scales.prod()))
+            self.scales = scales / (3 if normalise else np.sqrt(scales.prod()))
 
     def blocks(self) -> Iterator[np.ndarray]:
         height, factors = max(1, BLOCK_NUMBERS // (2 * self.size)), np.repeat(1 / self.scales, self.size)

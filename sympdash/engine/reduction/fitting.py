@@ -22,7 +22,7 @@ from sympdash.engine.reduction.stages import Stage, half_norms
 from sympdash.engine.reduction.validation import Validation
 from sympdash.engine.training.loop import STRIDE, Plan, train
 from sympdash.engine.training.losses import Loss, LossData, Samples
-from sympdash.engine.training.optimizers import Optimizer
+from sympdash.engine.training.optimizers import LEARNING_RATES, Optimizer
 
 if TYPE_CHECKING:
     from sympdash.engine.reduction.run import Run
@@ -35,13 +35,13 @@ PAPER_EPOCHS = 100
 class Training:
     """How to train. The options of the trained methods describe each field."""
 
-    optimizer: str = "muon"
+    optimizer: str = "soap"
     retraction: str = "cayley"
     schedule: str = "decay"
-    learning_rate: float = 0.01
-    steps: int | None = 6000
+    learning_rate: float = LEARNING_RATES["soap"]
+    steps: int | None = 3000
     """None is the paper's 100 epochs."""
-    batch_size: int = 128
+    batch_size: int = 64
     dynamics_weight: float = 0.5
     penalty_weight: float = 0.0
     precision: str = "float32"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import jax
@@ -39,7 +40,9 @@ def _relative(error: Array, reference: Array) -> Array:
 class Loss:
     """A batch's relative reconstruction error, plus two optional terms.
 
-    `dynamics` adds the relative error between the decoded latent field and the data's rate of change.
+    `dynamics` adds two relative errors of the latent field: decoded, against the data's rate of change; and
+    as it is, against that of the encoded data. The first keeps the decoder smooth, but consists mostly of a
+    part across the manifold, which hides the much smaller part along it. Only that part adds up over time.
     `penalty` adds the decoder's departure from symplecticity.
     """
 
@@ -50,14 +53,16 @@ class Loss:
     def __call__(self, weights: Weights, data: LossData, batch: Array) -> Array:
         network = self.latent.network
         states, rates, thetas, controls = jax.tree.map(lambda column: column[batch], data.samples)
-        z = network.encode(weights, states)
         if self.dynamics:
+            z, latent_rates = jax.jvp(partial(network.encode, weights), (states,), (rates,))
             motion = jax.vmap(self.latent.motion, (None, None, 0, 0, 0))(
                 weights, data.around, z, controls, thetas
             )
             miss = _relative(motion.decoded_velocity / data.around.rate - rates, rates)
+            miss += _relative(motion.latent_velocity / data.around.rate - latent_rates, latent_rates)
             loss = _relative(motion.decoded - states, states) + data.dynamics_weight * miss
         else:
+            z = network.encode(weights, states)
             loss = _relative(network.decode(weights, z) - states, states)
         if self.penalty:
             jacobians = jax.vmap(jax.jacfwd(lambda z: network.decode(weights, z)))(z)

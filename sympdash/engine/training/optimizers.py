@@ -9,9 +9,16 @@ import optax
 
 from sympdash.engine.arrays import Array
 from sympdash.engine.training.manifold import manifold_adam, with_stiefel
+from sympdash.engine.training.soap import scale_by_soap
 
-OPTIMIZERS = ("muon", "adam", "momentum", "sgd")
+LEARNING_RATES = {"soap": 0.05, "muon": 0.01, "adam": 0.01, "momentum": 0.01, "sgd": 0.1}
+"""Each optimiser, with a peak rate that suits it."""
+OUTPUT_SIZES = {"a": 0.15, "W": 0.15}
+"""A layer's output weights stay smaller than its other weights, and so take smaller steps."""
+STIEFEL_SHARE = 0.02
+"""Of SOAP's rate. A step on a Stiefel weight moves every later layer's input at once."""
 SCHEDULES = ("decay", "constant")
+WARM_UP = 0.03
 PAPER_ADAM = {"b1": 0.9, "b2": 0.99, "eps": 0.0, "eps_root": 1e-8}
 
 
@@ -28,10 +35,14 @@ class Optimizer:
             if self.schedule == "constant":
                 return peak
             done = count / steps
-            return (peak * jnp.minimum(20 * done, (1 + jnp.cos(jnp.pi * done)) / 2)).astype(peak.dtype)
+            return (peak * jnp.minimum(done / WARM_UP, (1 - done) / (1 - WARM_UP))).astype(peak.dtype)
 
         if self.name == "adam":
             optimizer = manifold_adam(rate, self.retraction, **PAPER_ADAM)
+        elif self.name == "soap":
+            soap = optax.chain(scale_by_soap(OUTPUT_SIZES), optax.scale_by_learning_rate(rate))
+            adam = optax.adam(lambda count: STIEFEL_SHARE * rate(count))
+            optimizer = with_stiefel(soap, adam, self.retraction)
         elif self.name == "muon":
             optimizer = with_stiefel(optax.contrib.muon(rate), optax.adam(rate), self.retraction)
         else:

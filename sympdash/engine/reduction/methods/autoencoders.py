@@ -18,13 +18,14 @@ from sympdash.engine.reduction.methods.method import HAMILTONIAN, Method
 from sympdash.engine.reduction.methods.recipe import Recipe
 from sympdash.engine.reduction.progress import Progress
 from sympdash.engine.reduction.snapshots import Snapshots
+from sympdash.engine.training.optimizers import LEARNING_RATES
 
 if TYPE_CHECKING:
     from sympdash.engine.reduction.run import Run
 
 MAX_FULL_WIDTH = 1024
 MAX_STAGES = 8
-FEWEST_MODES = 24
+FEWEST_MODES = 32
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,8 @@ class TrainedMethod(Method):
         given = {n: v for n, v in options.items() if v is not None and n not in ("preset", "hamiltonian")}
         if "encoder_depth" in given:
             given.setdefault("tied", False)
+        if "optimizer" in given and self.base is None:
+            given.setdefault("learning_rate", LEARNING_RATES[given["optimizer"]])
         return replace(self.base or recipes.PRESETS[options["preset"]], **dict(self.changes) | given)
 
     def check(self, options: dict[str, Any], dim: int, size: int, has_system: bool) -> None:

@@ -8,7 +8,7 @@ from sympdash.engine.geometry.stiefel import RETRACTIONS
 from sympdash.engine.networks.layers import ACTIVATIONS
 from sympdash.engine.options import Option
 from sympdash.engine.reduction.fitting import Training
-from sympdash.engine.training.optimizers import OPTIMIZERS, SCHEDULES
+from sympdash.engine.training.optimizers import LEARNING_RATES, SCHEDULES
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Recipe(Training):
     layers: str = "gradient"
     depth: int = 6
     width: int = 64
-    activation: str = "tanh"
+    activation: str = "sin"
     stages: tuple[int, ...] = ()
     latent_depth: int = 0
     tied: bool = True
@@ -31,13 +31,14 @@ class Recipe(Training):
 
 
 PRESETS = {
-    "quick": replace(Recipe(), steps=2000),
+    "quick": replace(Recipe(), steps=1000),
     "default": Recipe(),
-    "accurate": replace(Recipe(), steps=30_000, depth=8, stage_tolerance=0.001),
+    "accurate": replace(Recipe(), steps=15_000, depth=8, stage_tolerance=0.001),
 }
 
 PAPER = Recipe(
     architecture="paper",
+    activation="tanh",
     balance=False,
     linear_stage=False,
     dynamics_weight=0.0,
@@ -68,7 +69,7 @@ SHAPE = (
 )
 OPTIONS = (
     Option("activation", None, "The nonlinearity.", str, tuple(ACTIVATIONS)),
-    Option("optimizer", None, "Stiefel weights get its manifold form.", str, OPTIMIZERS),
+    Option("optimizer", None, "Stiefel weights get its manifold form.", str, tuple(LEARNING_RATES)),
     Option("retraction", None, "How a step returns to the Stiefel manifold.", str, RETRACTIONS),
     Option("learning_rate", None, "The peak learning rate.", float, bounds=(1e-9, 10)),
     Option("schedule", None, "Warm up and then decay the rate, or hold it constant.", str, SCHEDULES),
