@@ -8,7 +8,11 @@ from typing import Any, ClassVar
 
 import param
 
+from sympdash.engine.errors import InputError
+
 CHOICES = "ABCD"
+VERDICTS = {-1: "better than", 0: "as well as", 1: "worse than"}
+"""Words for what `compare` returns."""
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -23,6 +27,15 @@ class Story:
     headline: str
     sections: tuple[tuple[str, str], ...]
     """Pairs of a heading and a paragraph."""
+
+
+class Dimension(param.Integer):
+    """A latent dimension, which counts positions and momenta and so is even."""
+
+    def _validate_value(self, val: Any, allow_None: bool) -> None:
+        super()._validate_value(val, allow_None)
+        if val % 2:
+            raise InputError(f"The dimension must be even, not {val}.")
 
 
 class Lesson(param.Parameterized):

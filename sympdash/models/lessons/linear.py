@@ -43,7 +43,8 @@ class Trial:
 
 def trial(label: str, rom: ReducedModel, truth: Trajectory, shown: slice = slice(None)) -> Trial:
     comparison = rom.compare(truth)
-    assert rom.system and comparison.reduced is not None
+    assert rom.system is not None
+    assert comparison.reduced is not None
     states = truth.states[shown]
 
     def thinned(values: Any) -> np.ndarray:

@@ -11,7 +11,7 @@ import param
 
 import sympdash as sd
 from sympdash.engine.systems import build_system
-from sympdash.models.lessons.lesson import Lesson, Story, compare, percent
+from sympdash.models.lessons.lesson import Dimension, Lesson, Story, compare, percent
 from sympdash.models.lessons.linear import Trial, trial
 
 SPEED = 0.5
@@ -60,15 +60,15 @@ class LongTimes:
         low, high = map(percent, _ANSWER_LIMITS)
         return Story(
             setup=(
-                f"A pulse bounces between two ends, and slowly spreads. {pod.label} and PSD learn {self.dim} vectors each from its "
-                f"first {TRAINING_TRIPS} round trips, and predict the first to "
+                f"A pulse bounces between two ends, and slowly spreads. {pod.label} and PSD learn {self.dim} "
+                f"vectors each from its first {TRAINING_TRIPS} round trips, and predict the first to "
                 f"{percent(over_trip(pod.prediction_error, 0))} and {percent(over_trip(psd.prediction_error, 0))}."
             ),
             question=f"The true energy is constant. How far does POD's stray in {self.trips} round trips?",
             choices=(f"By under {low}", f"By {low} to {high}", f"By over {high}"),
             answer=bisect_left(_ANSWER_LIMITS, pod.errors.energy_drift),
             headline=(
-                f"In {self.trips} round trips POD's energy strays by {percent(pod.errors.energy_drift)}, "
+                f"POD's energy strays by {percent(pod.errors.energy_drift)}, "
                 f"and PSD's by {percent(psd.errors.energy_drift)}"
             ),
             sections=(
@@ -119,7 +119,7 @@ class LongTimes:
 class LongTimesLesson(Lesson):
     title = "What structure buys over long times"
 
-    dim = param.Integer(48, bounds=(12, 56), step=2, label="Basis vectors", doc="The latent dimension 2n.")
+    dim = Dimension(48, bounds=(12, 56), step=2, label="Basis vectors", doc="The latent dimension 2n.")
     trips = param.Integer(15, bounds=(3, 30), label="Round trips", doc="How long the models run.")
     balance = param.Boolean(False, label="Balance q and p for POD", doc="Rescale them to equal size first.")
 

@@ -12,7 +12,7 @@ import param
 import sympdash as sd
 from sympdash.engine.systems import build_system
 from sympdash.files.shipped import shipped_model
-from sympdash.models.lessons.lesson import Lesson, Story, compare, percent
+from sympdash.models.lessons.lesson import VERDICTS, Dimension, Lesson, Story, compare, percent
 
 _ANSWER_LIMITS = (4, 10, 20)
 _STAGES = 10
@@ -99,11 +99,10 @@ class MovingWave:
 
     def _about_network(self) -> str:
         travel = self.travel
-        verdict = {-1: "better than", 0: "as well as", 1: "worse than"}
         order = compare(travel.network_error, travel.errors[self.dim])
         return (
             f"The shipped autoencoder has {travel.network_dim} coordinates and fits to "
-            f"{percent(travel.network_error)}, {verdict[order]} these {self.dim} vectors. A linear basis "
+            f"{percent(travel.network_error)}, {VERDICTS[order]} these {self.dim} vectors. A linear basis "
             f"needs {vectors_needed(travel.errors, travel.network_error)} to match it."
         )
 
@@ -111,7 +110,7 @@ class MovingWave:
 class MovingWaveLesson(Lesson):
     title = "Why a moving wave defeats any linear basis"
 
-    dim = param.Integer(4, bounds=(2, 30), step=2, label="Basis vectors", doc="The linear basis's size.")
+    dim = Dimension(4, bounds=(2, 40), step=2, label="Basis vectors", doc="The linear basis's size.")
     mu = param.Number(0.625, bounds=(0.42, 0.66), step=0.005, label="Wave speed μ", doc="Faster is narrower.")
     target = param.Selector(
         default=0.01,

@@ -12,7 +12,7 @@ import param
 
 import sympdash as sd
 from sympdash.engine.systems import build_system
-from sympdash.models.lessons.lesson import Lesson, Story, compare, percent
+from sympdash.models.lessons.lesson import VERDICTS, Dimension, Lesson, Story, compare, percent
 from sympdash.models.lessons.linear import Trial, trial
 
 _ANSWER_LIMITS = (0.01, 0.1, 1.0)
@@ -99,11 +99,10 @@ class Prediction:
 
     def _about_psd(self) -> str:
         psd, pod = self.psd.errors, self.pod.errors
-        verdict = {-1: "better than", 0: "as well as", 1: "worse than"}
         return (
-            f"PSD fits to {percent(psd.projection)}, {verdict[compare(psd.projection, pod.projection)]} "
+            f"PSD fits to {percent(psd.projection)}, {VERDICTS[compare(psd.projection, pod.projection)]} "
             f"{self.pod.label}, and predicts to {percent(psd.reduction)}, "
-            f"{verdict[compare(psd.reduction, pod.reduction)]} it. Its equation is Hamiltonian in any "
+            f"{VERDICTS[compare(psd.reduction, pod.reduction)]} it. Its equation is Hamiltonian in any "
             f"scaling: its energy drifts by {percent(psd.energy_drift)}."
         )
 
@@ -111,7 +110,7 @@ class Prediction:
 class PredictionLesson(Lesson):
     title = "Why a good fit can predict badly"
 
-    dim = param.Integer(64, bounds=(4, 80), step=2, label="Basis vectors", doc="The latent dimension 2n.")
+    dim = Dimension(64, bounds=(4, 80), step=2, label="Basis vectors", doc="The latent dimension 2n.")
     mu = param.Number(
         0.625, bounds=(0.42, 0.66), step=0.005, label="Wave speed μ", doc="The wave to predict."
     )

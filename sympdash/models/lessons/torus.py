@@ -12,7 +12,7 @@ import param
 import sympdash as sd
 from sympdash.engine.errors import InputError
 from sympdash.engine.geometry.symplectic import apply_j
-from sympdash.models.lessons.lesson import Lesson, Story, compare, percent
+from sympdash.models.lessons.lesson import VERDICTS, Lesson, Story, compare, percent
 from sympdash.models.lessons.linear import Trial, trial
 
 COORDINATES = ("q₁", "q₂", "p₁", "p₂")
@@ -49,8 +49,8 @@ class Torus:
             choices=("POD", "Neither: they do equally well", "PSD"),
             answer=prediction + 1,
             headline=(
-                f"POD fits the orbit {adverb[fit]} {'and' if fit == prediction else 'but'} predicts it "
-                f"{adverb[prediction]}{' as PSD' if prediction == 0 else ' than PSD'}"
+                f"POD fits {VERDICTS[fit]} PSD, {'and' if fit == prediction else 'but'} "
+                f"predicts {adverb[prediction]}"
             ),
             sections=(
                 ("POD keeps the plane that holds most of the data", self._about_pod()),

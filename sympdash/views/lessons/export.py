@@ -8,6 +8,10 @@ from collections.abc import Mapping
 from urllib.parse import urlencode
 
 import panel as pn
+from bokeh.document import Document
+from bokeh.models import UIElement
+from panel.io.notebook import patch_inline_stylesheets
+from panel.io.save import save
 
 from sympdash.engine.errors import InputError
 from sympdash.views import theme
@@ -24,10 +28,10 @@ _TEMPLATE = """<!DOCTYPE html>
 <html lang="en"><head>
 <meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{{ title | e }}</title><link rel="icon" href="data:,">
-<style>body { max-width: 85rem; margin: 0 auto; padding: 6px; color: #1c2228; font-family: system-ui, sans-serif; }</style>
+<style>body { margin: 0; padding: 6px; color: #1c2228; font-family: system-ui, sans-serif; }</style>
 {{ bokeh_css | safe }}{{ bokeh_js | safe }}
 </head><body>
-{% for root in roots %}<div id="{{ root.elementid }}" data-root-id="{{ root.id }}" style="display: contents"></div>{% endfor %}
+{% for root in roots %}<div id="{{ root.elementid }}" data-root-id="{{ root.id }}"></div>{% endfor %}
 {{ plot_script | safe }}
 </body></html>
 """
@@ -55,9 +59,12 @@ def lesson_html(slug: str, settings: Mapping[str, str] | None = None, projector:
         sizing_mode="stretch_width",
     )
     file = io.StringIO()
-    with pn.config.set(inline=True):  # `resources` covers the scripts, and this the style sheets
-        whole = pn.Column(*page.main(), footer, sizing_mode="stretch_width")
-        whole.save(file, title=lesson.title, resources="inline", template=_TEMPLATE)
+    document = Document()
+    document.add_root(pn.Column(*page.main(), footer, sizing_mode="stretch_width").get_root(document))
+    # Panel 1.9 inlines its scripts when it saves, but leaves its style sheets on a CDN.
+    for model in list(document.select({"type": UIElement})):
+        patch_inline_stylesheets(model)
+    save(document, file, title=lesson.title, resources="inline", template=_TEMPLATE)
     return file.getvalue()
 
 

@@ -41,8 +41,7 @@ class LongTimesPage(LessonPage):
         self._key, self._scores = markup.text(), markup.text()
         return [
             self._wave.figure,
-            self.with_answer(self._key),
-            self.with_answer(theme.grid(self._energy.figure, self._errors.figure)),
+            self.answer_block(self._key, theme.grid(self._energy.figure, self._errors.figure)),
         ]
 
     def findings(self) -> list[Any]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-import panel as pn
 
 from sympdash.engine.geometry.symplectic import halves
 from sympdash.models.lessons.moving_wave import MovingWave, MovingWaveLesson
@@ -39,7 +38,7 @@ class MovingWavePage(LessonPage):
         charts = theme.grid(self._errors.figure, self._needed.figure)
         return [
             theme.grid(*(chart.figure for chart in self._waves)),
-            self.with_answer(pn.Column(self._key, charts, sizing_mode="stretch_width")),
+            self.answer_block(self._key, charts),
         ]
 
     def draw(self, result: MovingWave) -> None:

@@ -40,7 +40,7 @@ class LessonPage(PageView):
         self._body = pn.Column(
             *self.stage(),
             self.player,
-            self.with_answer(pn.Column(self._sections, *self.findings(), sizing_mode="stretch_width")),
+            self.answer_block(self._sections, *self.findings()),
             sizing_mode="stretch_width",
         )
         lesson.param.watch(self._update, lesson.settings())
@@ -58,9 +58,13 @@ class LessonPage(PageView):
         raise NotImplementedError
 
     def with_answer(self, item: Shown) -> Shown:
-        """Keep a layout or a Bokeh renderer hidden while the question is open."""
+        """Keep a pane or a Bokeh renderer hidden while the question is open."""
         item.tags, item.visible = [ANSWER], self.lesson.revealed
         return item
+
+    def answer_block(self, *items: Any) -> pn.Column:
+        """`with_answer` for layouts. A grid cannot hide itself, since it sets its own `display`."""
+        return self.with_answer(pn.Column(*items, sizing_mode="stretch_width"))
 
     def main(self) -> list[Any]:
         return [pn.Column(self._question, self._problem, self._body, sizing_mode="stretch_width")]

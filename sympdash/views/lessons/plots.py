@@ -11,8 +11,7 @@ from sympdash.views import theme
 from sympdash.views.player import Player, Track
 
 _PERCENT = """
-const value = 100 * tick
-return (value === 0 || (value >= 1e-3 && value < 1e6) ? Number(value.toPrecision(3)).toLocaleString("en") : value.toExponential(0)) + "%"
+return tick.toLocaleString("en", {style: "percent", maximumSignificantDigits: 3})
 """
 _STYLES: dict[str, dict[str, Any]] = {
     "line": {"line_width": theme.LINE_WIDTH},
@@ -29,8 +28,9 @@ class Chart:
         self.figure = theme.figure(
             title,
             x_label,
+            height=200,  # only the least: the style sheet follows the window
             margin=(0, 10, 0, 0),
-            stylesheets=[":host { height: max(13rem, 29vh) !important; }"],
+            stylesheets=[":host { height: max(13rem, min(29vh, 55vw)) !important; flex: none !important; }"],
             tools="",
             toolbar_location=None,
             x_range=Range1d(0, 1),
@@ -51,7 +51,7 @@ class Chart:
 
     def moving_line(self, name: str, player: Player, color: str, style: str = "line") -> Any:
         track = self._tracks[name] = player.curves("x", "y")
-        track.source.name = name
+        track.source.name = f"{self.figure.title.text}: {name}"
         return self.figure.line("x", "y", source=track.source, color=color, level="overlay", **_STYLES[style])
 
     def cursor(self, track: Track) -> None:

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-import panel as pn
-
 from sympdash.engine.geometry.symplectic import halves
 from sympdash.models.lessons.prediction import Prediction, PredictionLesson
 from sympdash.views import theme
@@ -44,7 +42,7 @@ class PredictionPage(LessonPage):
         return [
             theme.grid(self._fit.figure, self._prediction.figure),
             markup.text(key),
-            self.with_answer(theme.grid(self._errors.figure, pn.Column(self._scores, align="center"))),
+            self.answer_block(theme.grid(self._errors.figure, self._scores)),
         ]
 
     def draw(self, result: Prediction) -> None:

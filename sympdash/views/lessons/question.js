@@ -14,7 +14,7 @@ export function render({ model, view }) {
 
   function asking({ setup, question, choices }) {
     const buttons = choices.map((choice, index) =>
-      element("button", { onclick: turn(true, letters[index]) }, element("b", {}, letters[index]), choice))
+      element("button", { onclick: turn(true, letters[index]) }, element("b", {}, letters[index]), " ", choice))
     return [
       element("div", { className: "head" }, element("h1", {}, model.title), quietButton("Just show me", turn(true, ""))),
       element("p", {}, setup),

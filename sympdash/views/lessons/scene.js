@@ -5,10 +5,10 @@ const BANDS = 6
 const DEGREES_PER_PIXEL = 0.45
 const DEGREES_PER_KEY = 6
 // The least of the projected plane that a canvas shows, either side of its centre.
-const HALF_WIDTH = 1.42
-const HALF_HEIGHT = 0.98
+const HALF_WIDTH = 1.45
+const HALF_HEIGHT = 1.0
 // Perspective and the floor make a drawing reach further down than up.
-const CENTRE_HEIGHT = -0.14
+const CENTRE_HEIGHT = -0.08
 
 function project(source, azimuth, elevation) {
   const [a, e] = [azimuth, elevation].map((degrees) => (degrees * Math.PI) / 180)

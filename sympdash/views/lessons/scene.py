@@ -14,12 +14,12 @@ from sympdash.views import theme
 
 BOX = np.array([1.0, 0.85, 0.42])
 """Half the sides of the box that a drawing fills."""
-_AXIS_OVERHANG = 1.15
+_AXIS_TIPS = np.diag([1.12, 1.25, 0.66])
 _GRID_LINES = 5
 # With pan-y, a touch that starts upward or downward still scrolls the page.
 _CANVAS_CSS = """
-:host { height: min(max(20rem, 51vh), 72vw) !important; cursor: grab; user-select: none; }
-:host, .bk-Canvas { touch-action: pan-y; }
+:host { height: min(51vh, 72vw) !important; flex: none !important; cursor: grab; }
+:host, .bk-Canvas { touch-action: pan-y; user-select: none; }
 """
 _CSS = """
 .camera { font-size: 0.875rem; opacity: 0.8; white-space: nowrap; }
@@ -52,8 +52,11 @@ class Camera(JSComponent):
 
     def __init__(self, **params: Any) -> None:
         super().__init__(**params)
-        tips = np.diag(BOX) * _AXIS_OVERHANG
-        self._floor, self._axes = _segments(_floor_lines()), _segments(np.stack([-tips, tips], axis=1))
+        tips = _AXIS_TIPS
+        self._floor, self._axes = (
+            _segments(_floor_lines()),
+            _segments(np.stack([-np.diag(BOX), tips], axis=1)),
+        )
         self._labels = models.ColumnDataSource(
             in_box(tips + 0.13 * np.eye(3), BOX) | {"text": [""] * 3}, syncable=False
         )
@@ -64,6 +67,7 @@ class Camera(JSComponent):
             name=name,
             x_range=models.Range1d(-1, 1),
             y_range=models.Range1d(-1, 1),
+            height=200,  # only the least: the style sheet follows the window
             sizing_mode="stretch_width",
             toolbar_location=None,
             outline_line_color=None,

@@ -48,7 +48,7 @@ class _Side:
         camera.point(plot, truth.source, theme.FULL_COLOR, size=11)
         camera.point(plot, self.target.source, color, size=21, hollow=True)
         for renderer in (
-            camera.curve(plot, self.path, color, width=3.5, alpha=1.6),
+            camera.curve(plot, self.path, color, width=3.5, alpha=1.6, name=f"{method} path"),
             camera.curve(plot, self.trail.source, color, width=7, kind="trail", level="overlay"),
             camera.point(plot, self.head.source, color, size=17),
         ):
@@ -59,7 +59,11 @@ class _Side:
             pn.FlexBox(self.name, page.with_answer(self.verdict), margin=(4, 10, 0, 10), gap="0 1em"),
             pn.pane.Bokeh(plot, margin=0),
             sizing_mode="stretch_width",
-            styles={"border": f"1px solid {theme.DIVIDER}", "border-radius": "8px", "overflow": "hidden"},
+            styles={
+                "border": f"1px solid {theme.MUTED_COLOR}55",
+                "border-radius": "8px",
+                "overflow": "hidden",
+            },
         )
 
     def draw(self, model: Trial, times: np.ndarray, extent: np.ndarray) -> None:
