@@ -7,6 +7,7 @@ from pathlib import Path
 
 import jax
 import platformdirs
+from jax.extend.backend import get_compile_options
 
 COMPILED_BYTES = 500 * 2**20
 
@@ -18,6 +19,34 @@ def cache_directory() -> Path:
 
 def configure_jax() -> None:
     jax.config.update("jax_enable_x64", True)
+    _avoid_miscompilation()
+    _cache_compiled_code()
+
+
+def _avoid_miscompilation() -> None:
+    """Switch off the parts of older CPU compilers that give wrong results in silence.
+
+    JAX 0.10 is the last for Python 3.11. Its YNNPACK reductions drop terms of long sums (JAX issue 39103),
+    and its fusion emitters lose a sign in some small concatenations.
+    """
+    flags = []
+    if jax.__version_info__ < (0, 12):
+        flags.append("--xla_cpu_experimental_ynn_fusion_type=LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT")
+    if jax.__version_info__ < (0, 11):
+        flags.append("--xla_cpu_use_fusion_emitters=false")
+    if not flags:
+        return
+    users = os.environ.get("XLA_FLAGS")
+    os.environ["XLA_FLAGS"] = " ".join([*flags, users or ""])
+    get_compile_options(num_replicas=1, num_partitions=1)  # XLA reads the variable once, here.
+    # A child process with another JAX would abort on a flag that it does not know.
+    if users is None:
+        del os.environ["XLA_FLAGS"]
+    else:
+        os.environ["XLA_FLAGS"] = users
+
+
+def _cache_compiled_code() -> None:
     if jax.config.jax_compilation_cache_dir is not None:  # type: ignore[attr-defined]
         return
     folder = cache_directory() / "compiled"

@@ -19,8 +19,9 @@ def join(q: Array, p: Array) -> Array:
 
 def apply_j(x: Array) -> Array:
     """J x for vectors along the last axis, with J = [[0, I], [-I, 0]] as in (1)."""
-    q, p = halves(x)
-    return join(p, -q)
+    # Not join(p, -q): JAX 0.10 miscompiles a negation inside a concatenation at some small shapes.
+    swapped = x.reshape(*x.shape[:-1], 2, x.shape[-1] // 2)[..., ::-1, :]
+    return (swapped * np.array([[1], [-1]], x.dtype)).reshape(x.shape)
 
 
 def j_times(matrix: Array) -> Array:

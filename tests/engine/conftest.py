@@ -1,0 +1,22 @@
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+import sympdash as sd
+
+
+@pytest.fixture(scope="session")
+def paper_data():
+    return sd.snapshots(sd.LinearWave(), margin=0)
+
+
+@pytest.fixture(scope="session")
+def pendulum():
+    return sd.System(
+        hamiltonian=lambda q, p, g: jnp.sum(p**2 / 2 + g * (1 - jnp.cos(q))),
+        initial_state=lambda g: (np.array([1.0]), np.array([0.0])),
+        parameters={"g": (0.5, 2.0)},
+        t_end=5.0,
+        steps=100,
+        separable=True,
+    )
