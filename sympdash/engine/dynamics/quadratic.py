@@ -96,7 +96,7 @@ class QuadraticForm:
 
         return step
 
-    def _step(self, coefficients: np.ndarray, h: float) -> Step:
+    def step(self, coefficients: np.ndarray, h: float) -> Step:
         if (
             self._mechanical is not None
             and ((inverse_masses := coefficients @ self._mechanical[0]) > 0).all()
@@ -125,7 +125,7 @@ class QuadraticForm:
         `push(k)` is the forcing on interval k.
         """
         try:
-            step = self._step(coefficients, dt / substeps)
+            step = self.step(coefficients, dt / substeps)
         except RuntimeError:  # SuperLU's report of a singular matrix
             states[:, 1:] = np.nan
             return
