@@ -78,7 +78,7 @@ class Shell(pn.viewable.Viewer):
             margin=(0, 4, 0, 16),
         )
         self._link.keep(self._toolbar, ["page"])
-        projector = Projector(margin=(0, 4), align="center")
+        projector = Projector(margin=(0, 4), align="center", styles={"color": "white"})
         self._link.restore("projector", partial(set_from_text, projector, "value"))
         projector.param.watch(
             lambda event: self._link.write({"projector": "true" if event.new else None}), "value"

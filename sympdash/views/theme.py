@@ -15,17 +15,8 @@ import panel as pn
 from bokeh import plotting
 from bokeh.models import Plot
 
-# Okabe and Ito's palette, with two of Paul Tol's colours in place of its black and its pale yellow.
-METHOD_COLORS = {
-    "pod": "#D55E00",
-    "psd": "#1C86D1",
-    "psd-complex": "#56B4E9",
-    "psd-optimized": "#8172D8",
-    "sae": "#009E73",
-    "sae-paper": "#999933",
-    "autoencoder": "#CC79A7",
-    "autoencoder-weak": "#E69F00",
-}
+from sympdash.palette import METHOD_COLORS
+
 FULL_COLOR = "#8A9099"
 MUTED_COLOR = "#80868F"
 WARNING_COLOR = "#C98500"
@@ -123,7 +114,9 @@ def grid(*items: Any, min_width: int = 380, **params: Any) -> pn.Column:
         "grid-template-columns": f"repeat(auto-fit, minmax(min({min_width}px, 100%), 1fr))",
         "gap": "4px 12px",
     }
-    return pn.Column(*items, styles=styles, sizing_mode="stretch_width", **params)
+    # A column's hidden scroll button would take a cell.
+    hidden = ".scroll-button { display: none; }"
+    return pn.Column(*items, styles=styles, stylesheets=[hidden], sizing_mode="stretch_width", **params)
 
 
 def _finish(plot: Plot) -> None:

@@ -1,0 +1,1 @@
+"""The workbench's state: what is chosen, what is training, and what there is to draw."""

@@ -1,0 +1,207 @@
+"""What the workbench reduces: a system, a visitor's snapshots, or a model file that came without either."""
+
+from __future__ import annotations
+
+import math
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from sympdash.engine.dynamics.model import Model
+from sympdash.engine.dynamics.system import System
+from sympdash.engine.dynamics.trajectory import Trajectory
+from sympdash.engine.errors import Diverged, InputError
+from sympdash.engine.options import Option
+from sympdash.engine.reduction.api import run_snapshots, run_training
+from sympdash.engine.reduction.measures import Comparison, compare_snapshots
+from sympdash.engine.reduction.model import ReducedModel
+from sympdash.engine.reduction.run import Run
+from sympdash.engine.reduction.snapshots import Snapshots
+from sympdash.engine.systems import BuiltinSystem
+from sympdash.models.workbench.series import Series, Thinning
+
+TRAJECTORY = "trajectory"
+# How far a slider goes beyond each end of a range, as a part of it.
+_REACH = 0.3
+# Where in its range a parameter starts: at none of the usual training values, and at the paper's μ = 0.51.
+_START = 0.375
+_KEPT_MODELS = 16
+
+
+@dataclass(frozen=True)
+class Case:
+    """What to solve: the sliders' values, and the length of time in units of the data's."""
+
+    values: tuple[tuple[str, float], ...]
+    horizon: float = 1.0
+
+
+class Problem:
+    """It owns the linear models and thinned solutions computed for it, so it shares them as far as it is shared."""
+
+    source: System | Snapshots | None = None
+    can_extend = True
+    """Whether a case's horizon applies."""
+
+    def __init__(
+        self, label: str, grid: tuple[np.ndarray, ...], size: int, sliders: Sequence[Option]
+    ) -> None:
+        self.label, self.grid, self.size, self.sliders = label, grid, size, tuple(sliders)
+        self.prepared: dict[Run, ReducedModel | str] = {}
+        """Each run's first model, or why it has none. That is the result, if the run trains nothing."""
+        self.remembered_series = lru_cache(maxsize=32)(self.series)
+        self.remembered_truth = lru_cache(maxsize=16)(self._truth_series)
+        self._lock = threading.Lock()
+
+    def times(self, case: Case) -> np.ndarray:
+        raise NotImplementedError
+
+    def parameters(self, case: Case) -> dict[str, float]:
+        return dict(case.values)
+
+    def truth(self, case: Case) -> Snapshots | None:
+        """The one trajectory that the models should follow."""
+        return None
+
+    def thinning(self, case: Case) -> Thinning:
+        return Thinning(self.grid, self.times(case))
+
+    def compare(self, model: ReducedModel, case: Case) -> Comparison | None:
+        truth = self.truth(case)
+        return None if truth is None else compare_snapshots(model, truth, 0)
+
+    def solve(self, model: ReducedModel, case: Case) -> Trajectory:
+        """The model's solution, as far as it gets."""
+        model.check_solvable()
+        if (comparison := self.compare(model, case)) and comparison.reduced:
+            return comparison.reduced
+        return model.solve(times=self.times(case), **self.parameters(case))
+
+    def series(self, model: ReducedModel, case: Case, predict: bool = True) -> Series:
+        thinning, comparison = self.thinning(case), self.compare(model, case)
+        if comparison is None:
+            return thinning.solution(self.solve(model, case))
+        return thinning.prediction(comparison) if predict else thinning.reconstruction(comparison)
+
+    def prepare(self, runs: Sequence[Run]) -> bool:
+        """Fill `prepared` for runs on the same snapshots."""
+        data = self.source
+        for run in (run for run in runs if run not in self.prepared):
+            result: ReducedModel | str
+            try:
+                data = run_snapshots(run, data)
+                result = next(run_training(run, data)).model
+            except (InputError, Diverged) as error:
+                result = str(error)
+            with self._lock:
+                self.prepared[run] = result
+                if len(self.prepared) > _KEPT_MODELS:
+                    del self.prepared[next(iter(self.prepared))]
+        return True
+
+    def _truth_series(self, case: Case) -> Series | None:
+        if (truth := self.truth(case)) is None:
+            return None
+        states = truth.states[0]
+        energy = None if truth.system is None else truth.system.energy(states, truth.thetas[0])
+        return self.thinning(case).states(states, energy)
+
+
+class SystemProblem(Problem):
+    source: System
+
+    def __init__(self, system: System) -> None:
+        # A user's Hamiltonian may mean nothing outside their range, unless they allowed a margin.
+        reach = max(_REACH, system.margin) if system.margin or isinstance(system, BuiltinSystem) else 0
+        super().__init__(system.label, system.grid, system.size, _sliders(system, reach))
+        self.source = system
+
+    def times(self, case: Case) -> np.ndarray:
+        return _stretched_times(self.source, case)
+
+    def parameters(self, case: Case) -> dict[str, float]:
+        return self.source.named(self.source.theta(**dict(case.values)).tolist())
+
+    def truth(self, case: Case) -> Snapshots:
+        return _full_solve(self, case)
+
+
+class DataProblem(Problem):
+    """Models see only the training part of the data. The slider picks a trajectory, at first a held-out one."""
+
+    source: Snapshots
+    can_extend = False
+
+    def __init__(self, data: Snapshots, label: str) -> None:
+        self.held_out = [int(index) + 1 for index in data.interior()]
+        first = self.held_out[len(self.held_out) // 2] if self.held_out else 1
+        slider = Option(TRAJECTORY, first, "Which of the trajectories to show.", int, bounds=(1, len(data)))
+        super().__init__(label, (np.arange(data.size),), data.size, [slider] if len(data) > 1 else [])
+        self.data = self.source = data
+        with suppress(InputError):  # There are too few snapshots to hold any out.
+            self.source = data.split()[0]
+
+    def times(self, case: Case) -> np.ndarray:
+        return self.data.times
+
+    def parameters(self, case: Case) -> dict[str, float]:
+        return {name: float(values[self.number(case) - 1]) for name, values in self.data.parameters.items()}
+
+    def truth(self, case: Case) -> Snapshots:
+        return self.data.select(slice(self.number(case) - 1, self.number(case)))
+
+    def number(self, case: Case) -> int:
+        return int(dict(case.values).get(TRAJECTORY, 1))
+
+
+class ModelProblem(Problem):
+    """There is nothing to compare the model with, and nothing to train another on."""
+
+    def __init__(self, model: ReducedModel) -> None:
+        super().__init__(
+            "A model without its data", (np.arange(model.size),), model.size, _sliders(model, _REACH)
+        )
+        self.model = model
+
+    def times(self, case: Case) -> np.ndarray:
+        return _stretched_times(self.model, case)
+
+
+@lru_cache(maxsize=8)
+def system_problem(system: System) -> SystemProblem:
+    """The one problem of a system, for all visitors."""
+    return SystemProblem(system)
+
+
+def slider_step(low: float, high: float) -> float:
+    """The power of ten that gives a hundred to a thousand steps."""
+    return 10.0 ** math.floor(math.log10((high - low) / 100))
+
+
+@lru_cache(maxsize=6)
+def _full_solve(problem: SystemProblem, case: Case) -> Snapshots:
+    solution = problem.source.solve(times=problem.times(case), **problem.parameters(case))
+    return Snapshots(solution.states, solution.times, solution.parameters, problem.source)
+
+
+def _stretched_times(model: Model, case: Case) -> np.ndarray:
+    first = model.times[0]
+    return (
+        model.times if case.horizon == 1 else model.times_until(first + case.horizon * (model.t_end - first))
+    )
+
+
+def _sliders(model: Model, reach: float) -> list[Option]:
+    sliders = []
+    for name, (low, high) in model.parameters.items():
+        beyond = reach * (high - low or abs(low) or 1)
+        if high + beyond > low - beyond:
+            digits = -round(math.log10(slider_step(low - beyond, high + beyond)))
+            bounds = (round(low - beyond, digits), round(high + beyond, digits)) if reach else (low, high)
+            start = low if low == high else round(low + _START * (high - low), digits)
+            sliders.append(Option(name, start, "", float, bounds=bounds))
+    return sliders

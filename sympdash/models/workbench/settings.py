@@ -1,0 +1,220 @@
+"""What a visitor has chosen. The settings are always valid together: a change that is not is undone."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import param
+
+from sympdash.engine.dynamics.system import MARGIN, System
+from sympdash.engine.errors import InputError
+from sympdash.engine.options import Option, check_options
+from sympdash.engine.reduction.methods import METHODS
+from sympdash.engine.reduction.model import ReducedModel
+from sympdash.engine.reduction.run import SEED, Run, SystemRef
+from sympdash.engine.reduction.sampling import COUNT, Sampling
+from sympdash.engine.reduction.snapshots import Snapshots
+from sympdash.engine.systems import SYSTEMS
+from sympdash.models.links import set_from_text, to_text
+from sympdash.models.visitor import Visitor
+from sympdash.models.workbench.problem import Case, DataProblem, ModelProblem, Problem, system_problem
+
+OWN, UPLOAD, FILE = "own", "upload", "file"
+SAMPLING = (replace(MARGIN, default=None), COUNT)
+NO_DATA = "This model came without its data. Choose a system or upload snapshots first."
+_KEPT_UPLOAD = "workbench upload"
+# In the order in which a link restores them: each may reset or restrict those after it.
+_NAMES = (
+    "system",
+    "system_settings",
+    "sampling",
+    "parameters",
+    "horizon",
+    "method",
+    "dim",
+    "seed",
+    "options",
+)
+_LINK_PREFIXES = {"system_settings": "system.", "sampling": "data.", "parameters": "", "options": "option."}
+_TAKEN_KEYS = {*_NAMES, "page", "theme", "projector", "tab", "playing", "position"}
+
+
+@dataclass(frozen=True)
+class Choice:
+    problem: Problem
+    run: Run
+    case: Case
+
+
+class Settings(param.Parameterized):
+    """Setting a parameter updates `choice`, or raises `InputError` and changes nothing."""
+
+    system = param.Selector(objects=list(SYSTEMS), doc="A built-in system, or a key of `brought`.")
+    system_settings = param.Dict({}, doc="A built-in system's options.")
+    sampling = param.Dict({}, doc="The margin and count of a system's snapshots.")
+    parameters = param.Dict({}, doc="The values to solve at. They need no new training.")
+    horizon = param.Number(1.0, bounds=(1, 3), doc="How long to solve, in lengths of the training data.")
+    method = param.Selector(default="sae", objects=list(METHODS), doc="The method to compare with POD and PSD.")
+    dim = param.Integer(4, doc="The latent dimension, 2n.")
+    seed = param.Integer(0, bounds=SEED.bounds, doc=SEED.doc)
+    options = param.Dict({}, doc="The method's options.")
+    choice = param.Parameter(doc="The problem, run and case that these settings stand for.")
+
+    def __init__(self, visitor: Visitor, system: System | None = None) -> None:
+        super().__init__()
+        self._visitor = visitor
+        self._valid: dict[str, Any] = {}
+        self.brought: dict[str, Problem] = {}
+        """The user's own system, the visitor's upload, and a model that has neither."""
+        if _KEPT_UPLOAD in visitor.kept:
+            self._offer(UPLOAD, visitor.kept[_KEPT_UPLOAD])
+        self._change(self._system_values(system) if system else {})
+        self.param.watch(self._on_set, list(_NAMES))
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """What to call each value of `system`."""
+        return {key: choice.label for key, choice in (SYSTEMS | self.brought).items()}  # type: ignore[operator]
+
+    def declared(self, group: str) -> tuple[Option, ...]:
+        """The options that a dictionary-valued parameter takes at present."""
+        return {
+            "system_settings": SYSTEMS[self.system].options if self.system in SYSTEMS else (),
+            "sampling": SAMPLING if self.system not in (UPLOAD, FILE) and self.choice.problem.sliders else (),
+            "parameters": self.choice.problem.sliders,
+            "options": METHODS[self.method].options,
+        }[group]
+
+    def set_entry(self, group: str, option: Option, value: Any) -> None:
+        """Change one entry of a dictionary-valued parameter. None restores its default."""
+        entries = {**getattr(self, group), option.name: value}
+        if value is None or value == option.default:
+            del entries[option.name]
+        setattr(self, group, entries)
+
+    def set_entry_from_text(self, group: str, option: Option, text: str) -> None:
+        self.set_entry(group, option, option.parse(text) if text.strip() else None)
+
+    def use_snapshots(self, data: Snapshots, label: str) -> None:
+        """Work on a visitor's data. They replace an earlier upload, and nobody else can reach them."""
+        problem = self._visitor.kept[_KEPT_UPLOAD] = DataProblem(data, label)
+        self._offer(UPLOAD, problem)
+        # The method may have settings that these data do not allow, and the upload must not be lost to that.
+        self._change({"method": "sae", "options": {}} | self._fresh_start(UPLOAD))
+
+    def adopt(self, run: Run, model: ReducedModel | None) -> None:
+        """Take the settings of an earlier run."""
+        values = self._source_values(run, model)
+        sampling = run.sampling and {"margin": run.sampling.margin, "count": run.sampling.count}
+        if sampling and values["system"] != FILE:
+            usual = Sampling().resolved(self._problem(values).source)  # type: ignore[arg-type]
+            values["sampling"] = {n: v for n, v in sampling.items() if v not in (None, getattr(usual, n))}
+        if self._problem(values) is self.choice.problem:
+            del values["parameters"]
+        self._change(
+            values | {"method": run.method, "dim": run.dim, "seed": run.seed, "options": dict(run.options)}
+        )
+
+    def link_texts(self) -> dict[str, str]:
+        """The settings that differ from their defaults."""
+        texts = {}
+        for name in _NAMES:
+            value = getattr(self, name)
+            if name in _LINK_PREFIXES:
+                texts |= {_link_key(name, entry): to_text(given) for entry, given in value.items()}
+            elif value != self.param[name].default:
+                texts[name] = to_text(value)
+        return texts
+
+    def link_setters(self) -> Iterator[tuple[str, Callable[[str], None]]]:
+        """Each key that a link may have, and what applies its text. Later keys depend on earlier values."""
+        for name in _NAMES:
+            if name in _LINK_PREFIXES:
+                for option in self.declared(name):
+                    yield _link_key(name, option.name), partial(self.set_entry_from_text, name, option)
+            else:
+                yield name, partial(set_from_text, self, name)
+
+    def _on_set(self, *events: param.parameterized.Event) -> None:
+        given = {event.name: event.new for event in events}
+        implied = self._fresh_start(self.system) if "system" in given else {}
+        if "method" in given:
+            implied["options"] = {}
+        self._change(implied | given)
+
+    def _change(self, values: dict[str, Any]) -> None:
+        wanted = {name: getattr(self, name) for name in _NAMES} | values
+        try:
+            choice = self._resolve(wanted)
+            self._valid = wanted
+        finally:
+            with param.discard_events(self):
+                self.param.update(**self._valid)
+        self.choice = choice
+
+    def _resolve(self, values: dict[str, Any]) -> Choice:
+        problem = self._problem(values)
+        case = Case(
+            tuple(check_options(problem.sliders, values["parameters"], problem.label).items()),
+            values["horizon"],
+        )
+        if isinstance(problem, ModelProblem):
+            run = problem.model.run
+            if (values["method"], values["dim"], values["seed"], values["options"]) != (
+                run.method, run.dim, run.seed, dict(run.options),
+            ):  # fmt: skip
+                raise InputError(NO_DATA)
+            return Choice(problem, run, case)
+        assert problem.source is not None
+        sampling = Sampling(**check_options(SAMPLING, values["sampling"], "The sampling"))
+        run = Run.describe(
+            problem.source, values["method"], values["dim"], values["seed"], sampling, **values["options"]
+        )
+        if self._visitor.limits:
+            self._visitor.limits.check_run(run, problem.source)
+        return Choice(problem, run, case)
+
+    def _problem(self, values: dict[str, Any]) -> Problem:
+        if values["system"] in self.brought:
+            return self.brought[values["system"]]
+        return system_problem(self._visitor.build_system(values["system"], values["system_settings"]))
+
+    def _fresh_start(self, system: str, settings: dict[str, Any] | None = None) -> dict[str, Any]:
+        values = {"system": system, "system_settings": settings or {}, "sampling": {}, "parameters": {}}
+        # The whole of a small state would be no reduction.
+        size = self._problem(values).size
+        return values | {"dim": self.dim if self.dim < 2 * size else 2}
+
+    def _system_values(self, system: System) -> dict[str, Any]:
+        if type(system) in SYSTEMS.values():
+            reference = SystemRef.of(system)
+            return self._fresh_start(reference.name, dict(reference.settings))
+        self._offer(OWN, system_problem(system))
+        return self._fresh_start(OWN)
+
+    def _source_values(self, run: Run, model: ReducedModel | None) -> dict[str, Any]:
+        system = model.system if model else run.system and run.system.build()
+        if system:
+            return self._system_values(system)
+        for key, problem in self.brought.items():
+            source = problem.source
+            if isinstance(source, Snapshots) and source.digest == run.data:
+                return self._fresh_start(key)
+            if isinstance(source, System) and model is None and SystemRef.of(source) == run.system:
+                return self._fresh_start(key)
+        if model is None:
+            raise InputError("That run is on other data, and has no model to show yet.")
+        self._offer(FILE, ModelProblem(model))
+        return self._fresh_start(FILE)
+
+    def _offer(self, key: str, problem: Problem) -> None:
+        self.brought[key] = problem
+        self.param.system.objects = [*SYSTEMS, *self.brought]
+
+
+def _link_key(group: str, name: str) -> str:
+    key = _LINK_PREFIXES[group] + name
+    return f"parameter.{name}" if key in _TAKEN_KEYS else key

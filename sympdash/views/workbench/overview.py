@@ -1,0 +1,147 @@
+"""Error and energy against time, the latent phase portrait, and the training curves."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from bokeh.models import BoxAnnotation, ColumnDataSource, HoverTool
+
+from sympdash.models.workbench.bench import Workbench
+from sympdash.models.workbench.scene import Scene
+from sympdash.views import theme
+from sympdash.views.player import Player
+from sympdash.views.workbench.axes import cover, cover_decades, extent, fixed_figure, span
+from sympdash.views.workbench.fields import lines_of
+
+_HEIGHT = 215
+# The energy axis shows at most this many times the true energy to either side.
+_ENERGY_REACH = 1.5
+
+Curve = tuple[str, str, str, Any, Any]
+"""A name, a colour, a dash pattern, and the values of x and y."""
+
+
+class CurvePlot:
+    """Any number of curves as one glyph, with their values on hover."""
+
+    def __init__(self, title: str, x_label: str, log: bool = False, height: int = _HEIGHT) -> None:
+        self.plot = fixed_figure(title, x_label, height, log)
+        self._source = ColumnDataSource(_columns([]), syncable=False)
+        lines = self.plot.multi_line(
+            "xs", "ys", line_color="color", line_dash="dash", line_width=2, source=self._source
+        )
+        tooltips = "@name: $snap_y at $snap_x"
+        self.plot.add_tools(
+            HoverTool(renderers=[lines], tooltips=tooltips, line_policy="nearest", visible=False)
+        )
+
+    def show(self, curves: Iterable[Curve]) -> dict[str, list[Any]]:
+        self._source.data = columns = _columns([curve for curve in curves if curve[-1] is not None])
+        return columns
+
+
+class Overview:
+    def __init__(self, bench: Workbench, player: Player) -> None:
+        self._bench = bench
+        self._error = CurvePlot("Relative error", "time", log=True)
+        self._energy = CurvePlot("Energy", "time")
+        self._latent = CurvePlot("Latent phase portrait", "q₁ against p₁; grey: truth, encoded")
+        self._training = CurvePlot("Training", "step", log=True)
+        self._now = player.point("t", "q", "p")
+        self._dot = self._latent.plot.scatter(
+            "q", "p", source=self._now.source, size=11, line_color=None, level="overlay"
+        ).glyph
+        self._beyond = []
+        for plot in (self._error.plot, self._energy.plot):
+            plot.vspan(x="t", source=self._now.source, line_color=theme.MUTED_COLOR, level="overlay")
+            box = BoxAnnotation(
+                fill_color=theme.WARNING_COLOR, fill_alpha=0.15, line_color=None, visible=False
+            )
+            plot.add_layout(box)
+            self._beyond.append(box)
+        self._scene: Scene | None = None
+        self._history: tuple[Any, ...] | None = None
+        plots = (self._error, self._energy, self._latent, self._training)
+        self.layout = theme.grid(*(curves.plot for curves in plots), min_width=230)
+
+    def update(self) -> None:
+        scene = self._bench.scene
+        if scene is not self._scene:
+            earlier, self._scene = self._scene, scene
+            if earlier is None or lines_of(earlier) != lines_of(scene):
+                self._show_over_time(scene)
+                self._show_latent(scene)
+            self._show_training()
+
+    def _show_over_time(self, scene: Scene) -> None:
+        drawn = [(line.name, theme.color(line.method), line.dash, line.series) for line in lines_of(scene)]
+        errors = self._error.show((*style, s.times, s.error) for *style, s in drawn if s)
+        energies = self._energy.show((*style, s.times, s.energy) for *style, s in drawn if s)
+        # A model that starts exactly would stretch the axis down to rounding errors.
+        cover_decades(self._error.plot.y_range, (error[len(error) // 20 :] for error in errors["ys"]))
+        low, high = extent(energies["ys"])
+        if scene.truth is not None and scene.truth.energy is not None:
+            true = float(scene.truth.energy[0])
+            reach = _ENERGY_REACH * abs(true) or np.inf
+            low, high = max(low, true - reach), min(high, true + reach)
+            if high - low < 1e-6 * abs(true):
+                low = high = true
+        cover(self._energy.plot.y_range, low, high)
+        unknown = scene.truth is not None and scene.truth.energy is None
+        self._energy.plot.title.text = "Energy: needs a Hamiltonian" if unknown else "Energy"
+        times = scene.problem.times(scene.case)
+        for curves, box in zip((self._error, self._energy), self._beyond, strict=True):
+            span(curves.plot.x_range, times[0], times[-1])
+            box.update(visible=scene.data_end is not None, left=scene.data_end or 0)
+
+    def _show_latent(self, scene: Scene) -> None:
+        solved = [c.run for c in scene.contenders if scene.series(c.run)]
+        run = scene.chosen if scene.chosen in solved or not solved else solved[-1]
+        series, color = scene.series(run), theme.color(run.method)
+        paths = (
+            [("Truth, encoded", theme.FULL_COLOR, series.encoded), ("Solved", color, series.latent)]
+            if series
+            else []
+        )
+        columns = self._latent.show(
+            (name, hue, "solid", *path.T) for name, hue, path in paths if path is not None
+        )
+        cover(self._latent.plot.x_range, *extent(columns["xs"][:1]), padding=0.15)
+        cover(self._latent.plot.y_range, *extent(columns["ys"][:1]), padding=0.15)
+        self._dot.fill_color = color
+        if series is None or (path := series.encoded if series.latent is None else series.latent) is None:
+            self._now.clear()
+        else:
+            self._now.show(series.times, t=series.times, q=path[:, 0], p=path[:, 1])
+
+    def _show_training(self) -> None:
+        status = self._bench.status
+        progress = status.record if status else None
+        history = progress.history if progress else ()
+        if history is self._history:
+            return
+        self._history = history
+        judged = [checkpoint for checkpoint in history if checkpoint.validation is not None]
+        noun = "validation error" if progress is None or progress.held_out else "training error"
+        color = theme.color(self._bench.scene.chosen.method)
+        columns = self._training.show([
+            ("Loss", theme.MUTED_COLOR, "solid", [c.step for c in history], [c.loss for c in history]),
+            (noun.capitalize(), color, "solid", [c.step for c in judged], [c.validation for c in judged]),
+        ])  # fmt: skip
+        plot = self._training.plot
+        plot.title.text = f"Loss (grey), {noun}" if history else "Training: none yet"
+        span(plot.x_range, 0, progress.steps if progress and progress.steps else 1)
+        cover_decades(plot.y_range, columns["ys"])
+
+
+def _columns(curves: list[Curve]) -> dict[str, list[Any]]:
+    names, colors, dashes, xs, ys = zip(*curves, strict=True) if curves else [()] * 5
+    return {
+        "name": list(names),
+        "color": list(colors),
+        "dash": list(dashes),
+        "xs": [np.array(x, float) for x in xs],
+        "ys": [np.array(y, float) for y in ys],
+    }

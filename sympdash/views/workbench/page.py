@@ -1,0 +1,144 @@
+"""The workbench page."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, Protocol, cast
+
+import panel as pn
+import panel_material_ui as pmui
+
+from sympdash.engine.options import Option
+from sympdash.models.workbench.bench import Workbench
+from sympdash.views import theme
+from sympdash.views.page import Context, PageView
+from sympdash.views.player import Player
+from sympdash.views.session import current_visitor, in_session
+from sympdash.views.workbench import summary
+from sympdash.views.workbench.controls import Controls
+from sympdash.views.workbench.diagnostics import ErrorMaps, SingularValues
+from sympdash.views.workbench.fields import Fields
+from sympdash.views.workbench.network import Network
+from sympdash.views.workbench.overview import Overview
+from sympdash.views.workbench.runs import Runs
+from sympdash.views.workbench.uploads import Uploads
+
+_TITLES = {
+    "overview": "Overview",
+    "maps": "Error maps",
+    "spectrum": "Singular values",
+    "network": "Network",
+    "runs": "Runs and downloads",
+    "open": "Open a file",
+}
+_TAB = Option("tab", "overview", "The open tab.", str, tuple(_TITLES))
+
+
+class Tab(Protocol):
+    """Built when first opened, and updated only while it is open."""
+
+    layout: Any
+
+    def update(self) -> None: ...
+
+
+class WorkbenchPage(PageView):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._document = pn.state.curdoc if in_session() else None
+        self.bench = bench = Workbench(current_visitor(), context.subject, self._wake)
+        self._player = Player(seconds=7, margin=(0, 10))
+        self._tabs = pmui.Tabs(
+            *((title, pn.Column(sizing_mode="stretch_width")) for title in _TITLES.values()),
+            sizing_mode="stretch_width",
+            margin=0,
+            sx={"& .MuiTabs-root, & .MuiTab-root": {"minHeight": "2.25rem"}, "& .MuiTab-root": {"py": 0}},
+        )
+        self._linked: dict[str, str] = {}
+        self._restore()
+        bench.refresh()
+        self._summary = theme.prose(css=summary.CSS, margin=(2, 10, 4, 10))
+        self._fields = Fields(self._player)
+        self._controls = Controls(bench, context.notify)
+        self._builders: dict[str, Callable[[], Tab]] = {
+            "overview": lambda: Overview(bench, self._player),
+            "maps": lambda: ErrorMaps(bench),
+            "spectrum": lambda: SingularValues(bench),
+            "network": lambda: Network(bench),
+            "runs": lambda: Runs(bench, self._controls.attempt, context.notify),
+            "open": lambda: Uploads(bench, context.subject),
+        }
+        self._built: dict[str, Tab] = {}
+        self._scene = None
+        self._draw()
+        bench.param.watch(lambda *_: self._draw(), ["scene", "status", "entry"])
+        self._tabs.param.watch(lambda _: self.tick(), "active")
+        bench.settings.param.watch(lambda _: self._write_link(), "choice")
+        self._tabs.param.watch(lambda _: self._write_link(), "active")
+
+    def main(self) -> list[Any]:
+        return [self._summary, self._fields.layout, self._player, self._tabs]
+
+    def sidebar(self) -> list[Any]:
+        return self._controls.objects
+
+    def tick(self) -> None:
+        if self._uploads:
+            self._uploads.tick()
+        was_behind = self.bench.behind
+        self.bench.wants_network = self._tab == "network"
+        self.bench.refresh()
+        # Only a solve that outlasts a tick is worth dimming the figures for.
+        self._draw(behind=was_behind and self.bench.behind)
+
+    def close(self) -> None:
+        self._document = None
+        self.bench.close()
+        if self._uploads:
+            self._uploads.close()
+
+    @property
+    def _tab(self) -> str:
+        return _TAB.choices[self._tabs.active or 0]
+
+    @property
+    def _uploads(self) -> Uploads | None:
+        return cast(Uploads | None, self._built.get("open"))
+
+    def _wake(self) -> None:
+        """Collect a worker's result at once, not at the next tick. Bokeh allows this call from any thread."""
+        if (document := self._document) is not None:
+            with suppress(AttributeError):  # The session was destroyed this very moment.
+                document.add_next_tick_callback(self.bench.refresh)
+
+    def _draw(self, behind: bool = False) -> None:
+        with pn.io.hold():
+            if self.bench.scene is not self._scene:
+                self._scene = self.bench.scene
+                self._fields.show(self.bench.scene)
+            if self._tab not in self._built:
+                self._built[self._tab] = self._builders[self._tab]()
+                self._tabs[self._tabs.active or 0].append(self._built[self._tab].layout)
+            self._built[self._tab].update()
+            self._controls.update()
+            self._summary.object = summary.summary(self.bench, behind)
+
+    def _restore(self) -> None:
+        link, bench = self.context.link, self.bench
+        asked = False
+        for key, apply in bench.settings.link_setters():
+            link.restore(key, apply)
+            if key in link.given:
+                asked, self._linked[key] = True, ""
+        link.restore("tab", lambda text: self._tabs.param.update(active=_TAB.choices.index(_TAB.parse(text))))
+        link.keep(self._player, ["playing", "position"])
+        if not asked and self.context.subject is None:
+            bench.find_unfinished()
+        self._write_link()
+
+    def _write_link(self) -> None:
+        texts = self.bench.settings.link_texts()
+        tab = None if self._tab == _TAB.default else self._tab
+        self.context.link.write({**dict.fromkeys(self._linked), **texts, "tab": tab})
+        self._linked = texts

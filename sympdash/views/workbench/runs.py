@@ -1,0 +1,130 @@
+"""The table of a visitor's runs, and the downloads of the one that is shown."""
+
+from __future__ import annotations
+
+import asyncio
+import io
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+import panel as pn
+import panel_material_ui as pmui
+import param
+from panel.custom import JSComponent
+
+from sympdash.engine.errors import Diverged, InputError
+from sympdash.files import model_file
+from sympdash.files.script import file_stem, reproducing_script
+from sympdash.files.tables import csv_text
+from sympdash.files.trajectories import trajectory_bytes
+from sympdash.models.visitor import VisitorRun
+from sympdash.models.workbench.bench import Workbench
+from sympdash.models.workbench.problem import DataProblem
+from sympdash.models.workbench.run_table import MEASURES, RunTable
+from sympdash.views import theme
+from sympdash.views.workbench.option_fields import Attempt
+from sympdash.views.workbench.wording import title
+
+_TEXT_COLUMNS = ("label", "system", "method", "dim", "seed", "settings", "state")
+_TABLE_CSS = f"""
+:host {{ overflow-x: auto; }}
+table {{ border-collapse: collapse; width: 100%; font-size: 0.875rem; font-variant-numeric: tabular-nums; }}
+th, td {{ padding: 0.35em 0.6em; text-align: left; border-bottom: 1px solid {theme.DIVIDER}; }}
+th {{ color: {theme.MUTED_TEXT}; font-weight: 400; }}
+:is(th, td):nth-child(n + {len(_TEXT_COLUMNS) + 1}) {{ text-align: right; }}
+td:first-child {{ border-left: 5px solid var(--color); min-width: 7em; overflow-wrap: anywhere; }}
+tbody tr {{ cursor: pointer; }}
+tbody tr:hover, tr[aria-selected=true] {{ background: color-mix(in srgb, var(--color) 16%, transparent); }}
+"""
+
+
+class RunList(JSComponent):
+    header = param.List([*map(title, (*_TEXT_COLUMNS, "seconds", "weights", *MEASURES))])
+    rows = param.List([], doc="A colour and then the text of each cell.")
+    selected = param.Integer(-1, doc="The index of the row that is marked.")
+    clicked = param.Event(doc="Triggered with `selected` when the visitor picks a row.")
+
+    _esm = Path(__file__).with_name("run_list.js")
+    _stylesheets: ClassVar = [_TABLE_CSS]
+
+    def _handle_msg(self, index: Any) -> None:
+        if index in range(len(self.rows)):
+            self.selected = int(index)
+            self.param.trigger("clicked")
+
+
+class Runs:
+    def __init__(self, bench: Workbench, attempt: Attempt, notify: Callable[[str], None]) -> None:
+        self._bench, self._notify, self._table = bench, notify, RunTable(bench)
+        self._listed: tuple[VisitorRun, ...] = ()
+        self._labelled: VisitorRun | None = None
+        self._list = RunList(sizing_mode="stretch_width")
+        self._list.param.watch(
+            lambda _: attempt(partial(bench.show, self._listed[self._list.selected])), "clicked"
+        )
+        self._label = pmui.TextInput(label="Label of this run", size="small", width=220, margin=(8, 6))
+        self._label.param.watch(lambda event: bench.relabel(event.new), "value")
+        self._remove = pmui.Button(
+            label="Remove", variant="text", margin=(8, 6), on_click=lambda _: bench.remove()
+        )
+        self._of_run = {
+            ".safetensors": self._download("Model file", lambda: model_file.to_bytes(bench.entry.model)),
+            "-trajectory.npz": self._download(
+                "Trajectory", lambda: trajectory_bytes(bench.trajectory(), "npz")
+            ),
+            ".py": self._download("Python script", self._script),
+        }
+        table = self._download("Table as CSV", lambda: csv_text(self._table.complete_rows()).encode())
+        table.filename = "runs.csv"
+        note = '<p class="muted">Pick a row to go back to it. Errors are at the system and parameters shown above.</p>'
+        self.layout = pn.Column(
+            pn.FlexBox(self._label, *self._of_run.values(), table, self._remove, margin=(6, 4, 0, 4)),
+            self._list,
+            theme.prose(note),
+            sizing_mode="stretch_width",
+        )
+
+    def update(self) -> None:
+        entry, self._listed = self._bench.entry, self._bench.entries
+        self._list.param.update(
+            rows=[_cells(row) for row in self._table.rows()],
+            selected=self._listed.index(entry) if entry in self._listed else -1,
+        )
+        self._label.disabled = self._remove.disabled = entry is None or entry is self._bench.shipped
+        if entry is not self._labelled:
+            self._labelled, self._label.value = entry, entry.label if entry else ""
+        for suffix, button in self._of_run.items():
+            stem = file_stem(entry.run) if entry else "run"
+            button.param.update(filename=stem + suffix, disabled=entry is None or entry.model is None)
+
+    def _script(self) -> bytes:
+        entry, problem = self._bench.entry, self._bench.settings.choice.problem
+        source = problem.data if isinstance(problem, DataProblem) else problem.source
+        return reproducing_script(entry.run, source, entry.label).encode()
+
+    def _download(self, label: str, contents: Callable[[], bytes]) -> pmui.FileDownload:
+        async def produce() -> io.BytesIO:
+            try:
+                return io.BytesIO(await asyncio.to_thread(contents))
+            except (InputError, Diverged) as error:
+                self._notify(str(error))
+                raise
+
+        return pmui.FileDownload(
+            callback=produce, filename="run", label=label, icon="download", variant="outlined", margin=(8, 6)
+        )
+
+
+def _cells(row: dict[str, Any]) -> list[str]:
+    seconds = "–" if row["seconds"] is None else f"{row['seconds']:.1f}"
+    weights = "–" if row["weights"] is None else f"{row['weights']:,}"
+    texts = (str(row[name]) for name in _TEXT_COLUMNS)
+    return [
+        theme.color(row["method"]),
+        *texts,
+        seconds,
+        weights,
+        *(theme.number(row[name]) for name in MEASURES),
+    ]

@@ -1,0 +1,34 @@
+"""Opening a visitor's snapshots or model file on the workbench."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import panel as pn
+
+from sympdash.engine.dynamics.system import System
+from sympdash.models.workbench.bench import Workbench
+
+
+class Uploads:
+    def __init__(self, bench: Workbench, subject: Any) -> None:
+        from sympdash.views.upload import (
+            UploadPanel,
+        )  # The readers' libraries load only for those who upload.
+
+        self._panel = UploadPanel(
+            bench.visitor,
+            on_snapshots=bench.settings.use_snapshots,
+            on_model=bench.open_model,
+            system=subject if isinstance(subject, System) else getattr(subject, "system", None),
+        )
+        self.layout = pn.Column(self._panel, sizing_mode="stretch_width", max_width=900)
+
+    def update(self) -> None:
+        """Nothing here follows the bench."""
+
+    def tick(self) -> None:
+        self._panel.tick()
+
+    def close(self) -> None:
+        self._panel.close()

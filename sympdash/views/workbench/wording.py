@@ -1,0 +1,30 @@
+"""How the workbench names things."""
+
+from __future__ import annotations
+
+import unicodedata
+
+from sympdash.engine.reduction.methods import METHODS
+from sympdash.engine.reduction.run import Run
+from sympdash.models.links import to_text
+
+FULL = "Full model"
+
+
+def symbol(name: str) -> str:
+    """A parameter called mu is shown as μ."""
+    try:
+        return unicodedata.lookup(f"GREEK SMALL LETTER {name.upper()}") if name.islower() else name
+    except KeyError:
+        return name
+
+
+def title(name: str) -> str:
+    return name.replace("_", " ").capitalize()
+
+
+def run_name(run: Run) -> str:
+    """The method's label. A linear method's options go with it, to tell it from the baseline."""
+    method = METHODS[run.method]
+    options = () if method.trained else run.options
+    return ", ".join([method.label, *(f"{name} {to_text(value)}" for name, value in options)])
