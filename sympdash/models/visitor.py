@@ -120,6 +120,10 @@ class Visitor(Owner):
         """List a finished model, such as an uploaded one. It never stands in for the run that it claims."""
         return self._list(_finished(model, label, "added"))
 
+    def relabel(self, entry: VisitorRun, label: str) -> None:
+        renamed = replace(entry, label=label[:LABEL_LENGTH])
+        self._keep(renamed if known.ticket is entry.ticket else known for known in self.runs)
+
     def remove(self, entry: VisitorRun) -> None:
         entry.ticket.cancel()
         self._keep(known for known in self.runs if known.ticket is not entry.ticket)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import panel as pn
 import panel_material_ui as pmui
@@ -12,7 +12,9 @@ from panel.io.callbacks import PeriodicCallback
 from panel.util import edit_readonly
 
 from sympdash.engine.errors import InputError
+from sympdash.engine.reduction.model import ReducedModel
 from sympdash.models.links import set_from_text
+from sympdash.models.queue import State
 from sympdash.views.links import LinkState
 from sympdash.views.notebook import in_notebook, load_extensions
 from sympdash.views.page import Context, PageView
@@ -20,6 +22,9 @@ from sympdash.views.projector import Projector
 from sympdash.views.registry import PAGES
 from sympdash.views.session import current_visitor, in_session
 from sympdash.views.toolbar import Toolbar
+
+if TYPE_CHECKING:
+    from sympdash.views.workbench.page import WorkbenchPage
 
 _TICK_MILLISECONDS = 250
 _SHARED_THEME = {
@@ -70,7 +75,7 @@ class Shell(pn.viewable.Viewer):
             raise InputError(f"Unknown page {page!r}. Choose from {', '.join(PAGES)}.")
         self.views: dict[str, PageView] = {}
         self._content: dict[str, dict[str, list[Any]]] = {}
-        current_visitor()  # a lesson's reader is a visitor too, and the cookie is set as the page loads
+        self._visitor = current_visitor()  # also for a lesson's reader: the cookie is set as the page loads
         self._subject, self._link = subject, LinkState()
         self._toolbar = Toolbar(
             page=page or (next(iter(PAGES)) if subject is None else "workbench"),
@@ -96,6 +101,28 @@ class Shell(pn.viewable.Viewer):
     @property
     def view(self) -> PageView:
         return self.views[self._toolbar.page]
+
+    @property
+    def model(self) -> ReducedModel:
+        """The model that the workbench shows: the current one while it trains, and the best one afterwards."""
+        self._open("workbench")
+        bench = cast("WorkbenchPage", self.views["workbench"]).bench
+        bench.wait()  # The periodic callback does not run while a notebook cell does.
+        if bench.model is None:
+            raise InputError("The workbench has no model at its settings yet. Press Train, then call wait().")
+        return bench.model
+
+    @property
+    def models(self) -> list[ReducedModel]:
+        """The best model so far of each run in the visitor's table, oldest first."""
+        return [model for entry in self._visitor.runs if (model := entry.model) is not None]
+
+    def wait(self) -> ReducedModel:
+        """Block until the runs that are queued or training have ended, and return `model`."""
+        for entry in self._visitor.runs:
+            if entry.ticket.status.state is not State.PAUSED:
+                entry.ticket.wait()
+        return self.model
 
     def __panel__(self) -> pmui.Page:
         if not self._ticker.running:

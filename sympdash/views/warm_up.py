@@ -17,6 +17,7 @@ from sympdash.models.visitor import Visitor
 from sympdash.views import theme
 from sympdash.views.page import Context
 from sympdash.views.registry import PAGES
+from sympdash.views.workbench.page import WorkbenchPage
 
 
 class _WhileIdle(Owner):
@@ -50,5 +51,7 @@ def _build(slug: str, system: System | None) -> str:
     with set_curdoc(Document()):
         view = PAGES[slug].build(Context(system))
         view.main()
+        if isinstance(view, WorkbenchPage):
+            view.bench.wait()
         view.close()
     return slug
