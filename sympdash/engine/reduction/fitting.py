@@ -20,6 +20,7 @@ from sympdash.engine.reduction.progress import Progress
 from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.reduction.stages import Stage, half_norms
 from sympdash.engine.reduction.validation import Validation
+from sympdash.engine.training.batches import shuffled, spread
 from sympdash.engine.training.loop import STRIDE, Plan, train
 from sympdash.engine.training.losses import Loss, LossData, Samples
 from sympdash.engine.training.optimizers import LEARNING_RATES, Optimizer
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 MAX_WEIGHTS = 30_000_000
 PAPER_EPOCHS = 100
+SMOOTHING = 0.97
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Training:
     steps: int | None = 3000
     """None is the paper's 100 epochs."""
     batch_size: int = 64
+    batching: str = "spread"
     dynamics_weight: float = 0.5
     penalty_weight: float = 0.0
     precision: str = "float32"
@@ -65,6 +68,15 @@ def _samples(data: Snapshots, indices: np.ndarray, y: np.ndarray, with_rates: bo
         controls = np.concatenate(data.controls[indices])
     thetas = data.thetas[indices].repeat(states.shape[1], axis=0)
     return Samples(np.concatenate(states), np.concatenate(rates), thetas, controls)
+
+
+def _batches(training: Training, states: np.ndarray, random: np.random.Generator) -> Iterator[np.ndarray]:
+    count, length, _ = states.shape
+    if training.batching == "shuffled":
+        return shuffled(count * length, training.batch_size, random)
+    # Errors are relative to each trajectory's own size, so small motions are drawn more often.
+    sizes = states.var(axis=1).sum(axis=1)
+    return spread(1 / (sizes + (sizes.mean() or 1) / 5), length, training.batch_size, random)
 
 
 def _linear_error(trajectories: list[np.ndarray], y: np.ndarray, stage: Stage) -> float:
@@ -108,7 +120,7 @@ def fit_network(
         Optimizer(training.optimizer, training.retraction, training.schedule),
         training.learning_rate,
         training.steps or math.ceil(PAPER_EPOCHS * len(samples.states) / training.batch_size),
-        training.batch_size,
+        SMOOTHING * (training.schedule == "decay"),
         training.precision,
         validate_every=STRIDE * math.ceil(solver_steps / (3 * STRIDE)),
         keep_best=training.checkpoint == "best",
@@ -133,9 +145,8 @@ def fit_network(
         lambda w: validation(ReducedModel(frame, restored(w))),
         weights,
         loss_data,
-        len(states),
+        _batches(training, samples.states.reshape(len(y), -1, y.shape[-1]), random),
         plan,
-        random,
     ):
         model = ReducedModel(frame, restored(record.weights), record.history)
         best = (

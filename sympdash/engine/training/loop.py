@@ -21,6 +21,8 @@ from sympdash.engine.training.optimizers import Optimizer
 STRIDE = 100
 """Steps from one checkpoint to the next, and the most in one call of the compiled code."""
 SECONDS_PER_RECORD = 0.3
+QUICK_COMPILATION = {"xla_backend_optimization_level": 1}
+"""It compiles a fifth sooner, and the step runs as fast."""
 
 
 class Checkpoint(NamedTuple):
@@ -35,7 +37,8 @@ class Plan:
     optimizer: Optimizer
     learning_rate: float
     steps: int
-    batch_size: int
+    smoothing: float
+    """The weights that are reported and kept are a running mean with this decay, which calms their jitter."""
     precision: str
     validate_every: int
     """A multiple of `STRIDE`."""
@@ -54,43 +57,42 @@ class Record:
     done: bool
 
 
-@partial(jax.jit, static_argnums=0)
+class _Carry(NamedTuple):
+    weights: Any
+    smoothed: Any
+    moments: optax.OptState
+
+
+@partial(jax.jit, static_argnums=0, compiler_options=QUICK_COMPILATION)
 def _initial_state(optimizer: Optimizer, weights: Any, rate: Array, steps: Array) -> optax.OptState:
     return optimizer.build(rate, steps).init(weights)
 
 
-@partial(jax.jit, static_argnums=(0, 1))
+@partial(jax.jit, static_argnums=(0, 1), compiler_options=QUICK_COMPILATION)
 def _descend(
     loss: Callable[..., Array],
     optimizer: Optimizer,
-    carry: tuple[Any, optax.OptState],
+    carry: _Carry,
     data: Any,
     batches: Array,
     count: Array,
     rate: Array,
     steps: Array,
-) -> tuple[tuple[Any, optax.OptState], Array]:
+    smoothing: Array,
+) -> tuple[_Carry, Array]:
     """One step for each of the first `count` batches."""
     transformation = optimizer.build(rate, steps)
 
     def step(index: Array, state: Any) -> Any:
-        (weights, moments), losses = state
+        (weights, smoothed, moments), losses = state
         value, gradient = jax.value_and_grad(loss)(weights, data, batches[index])
         updates, moments = transformation.update(gradient, moments, weights)
-        return (optax.apply_updates(weights, updates), moments), losses.at[index].set(value)
+        weights = optax.apply_updates(weights, updates)
+        smoothed = optax.incremental_update(weights, smoothed, 1 - smoothing)
+        return _Carry(weights, smoothed, moments), losses.at[index].set(value)
 
     with jax.default_matmul_precision("highest"):  # A GPU would otherwise round float32 to ten bits.
         return jax.lax.fori_loop(0, count, step, (carry, jnp.zeros(len(batches), rate.dtype)))
-
-
-def _batches(samples: int, size: int, random: np.random.Generator) -> Iterator[np.ndarray]:
-    """Epoch after epoch, each a new shuffle."""
-    waiting = np.empty(0, np.int32)
-    while True:
-        while len(waiting) < size:
-            waiting = np.concatenate([waiting, random.permutation(samples).astype(np.int32)])
-        batch, waiting = waiting[:size], waiting[size:]
-        yield batch
 
 
 def train(
@@ -98,11 +100,10 @@ def train(
     validate: Callable[[Any], float],
     weights: Any,
     data: Any,
-    samples: int,
+    batches: Iterator[np.ndarray],
     plan: Plan,
-    random: np.random.Generator,
 ) -> Iterator[Record]:
-    """Minimise `loss(weights, data, batch)` over batches of indices below `samples`.
+    """Minimise `loss(weights, data, batch)` over `batches`.
 
     `loss` is hashable, and equal losses share their compiled code. Records come every few tenths of a second,
     and the first before anything is compiled. Their timing has no effect on the result. If the loss stops
@@ -113,22 +114,24 @@ def train(
     yield Record(0, 0.0, None, history, weights, best, False)
 
     resumed = time.perf_counter()
-    rate, steps = np.asarray(plan.learning_rate, plan.precision), np.asarray(plan.steps)
-    working = jax.tree.map(lambda weight: np.asarray(weight, plan.precision), weights)
-    carry, data = (working, _initial_state(plan.optimizer, working, rate, steps)), jax.device_put(data)
-    batches = _batches(samples, plan.batch_size, random)
+    rate, smoothing, working = jax.tree.map(
+        lambda values: np.asarray(values, plan.precision), (plan.learning_rate, plan.smoothing, weights)
+    )
+    steps = np.asarray(plan.steps)
+    carry = _Carry(working, working, _initial_state(plan.optimizer, working, rate, steps))
+    carry, data = jax.device_put((carry, data))
     step, count, seconds, reported = 0, 1, 0.0, 0.0
     losses: list[float] = []
     paces: list[float] = []
     while step < plan.steps:
         began = time.perf_counter()
         count = min(count, STRIDE - step % STRIDE, plan.steps - step)
-        chunk = np.resize(list(islice(batches, count)), (STRIDE, plan.batch_size))
-        carry, values = _descend(loss, plan.optimizer, carry, data, chunk, count, rate, steps)
+        chunk = np.array(list(islice(batches, count)))[np.arange(STRIDE) % count]
+        carry, values = _descend(loss, plan.optimizer, carry, data, chunk, count, rate, steps, smoothing)
         losses += np.asarray(values)[:count].tolist()
         paces.append((time.perf_counter() - began) / count)
         step, count = step + count, max(1, int(SECONDS_PER_RECORD / paces[-1]))
-        weights = jax.device_get(carry[0])
+        weights = jax.device_get(carry.smoothed)
         if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(weights)):
             history += (Checkpoint(step, math.inf, math.inf),)
             yield Record(step, seconds + time.perf_counter() - resumed, 0.0, history, best, best, True)

@@ -11,11 +11,11 @@ from sympdash.engine.arrays import Array
 from sympdash.engine.training.manifold import manifold_adam, with_stiefel
 from sympdash.engine.training.soap import scale_by_soap
 
-LEARNING_RATES = {"soap": 0.05, "muon": 0.01, "adam": 0.01, "momentum": 0.01, "sgd": 0.1}
+LEARNING_RATES = {"soap": 0.04, "muon": 0.01, "adam": 0.01, "momentum": 0.01, "sgd": 0.1}
 """Each optimiser, with a peak rate that suits it."""
 OUTPUT_SIZES = {"a": 0.15, "W": 0.15}
 """A layer's output weights stay smaller than its other weights, and so take smaller steps."""
-STIEFEL_SHARE = 0.02
+STIEFEL_SHARE = 0.1
 """Of SOAP's rate. A step on a Stiefel weight moves every later layer's input at once."""
 SCHEDULES = ("decay", "constant")
 WARM_UP = 0.03

@@ -8,6 +8,7 @@ from sympdash.engine.geometry.stiefel import RETRACTIONS
 from sympdash.engine.networks.layers import ACTIVATIONS
 from sympdash.engine.options import Option
 from sympdash.engine.reduction.fitting import Training
+from sympdash.engine.training.batches import BATCHINGS
 from sympdash.engine.training.optimizers import LEARNING_RATES, SCHEDULES
 
 
@@ -47,6 +48,7 @@ PAPER = Recipe(
     learning_rate=0.001,
     steps=None,
     batch_size=32,
+    batching="shuffled",
     precision="float64",
     checkpoint="last",
 )
@@ -75,6 +77,7 @@ OPTIONS = (
     Option("schedule", None, "Warm up and then decay the rate, or hold it constant.", str, SCHEDULES),
     Option("steps", None, "Optimiser steps.", int, bounds=(1, 10_000_000)),
     Option("batch_size", None, "Samples in each step.", int, bounds=(1, 8192)),
+    Option("batching", None, "Spread each batch evenly over the data, or shuffle.", str, BATCHINGS),
     Option(
         "dynamics_weight",
         None,
