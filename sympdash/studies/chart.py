@@ -1,0 +1,161 @@
+"""Where the marks of a study's figure go. The page draws them with Bokeh, and `svg` with Matplotlib."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import statistics
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from sympdash.palette import METHOD_COLORS
+from sympdash.studies.results import Results, measured
+from sympdash.studies.sweep import Point, point_text
+
+MAX_PANELS = 24
+SHAPES = ("circle", "square", "triangle", "diamond")
+# An exact reduction has no place on a log axis, and one blow-up must not flatten the rest.
+_SMALLEST, _LARGEST = 1e-16, 1e4
+_MOST_TICKS = 8
+
+
+class Style(NamedTuple):
+    color: str
+    shape: str
+
+
+class Mark(NamedTuple):
+    """The median and the range over the seeds that did not diverge, at one place along the axis."""
+
+    place: float
+    dim: int
+    median: float
+    low: float
+    high: float
+
+
+class Series(NamedTuple):
+    label: str
+    measure: str
+    marks: list[Mark]
+    diverged: dict[float, list[int]]
+    """For each place with diverged solves, their steps."""
+
+    def stretches(self) -> Iterator[list[Mark]]:
+        """The marks that a line may join. It does not bridge a place at which every seed diverged."""
+        gaps = self.diverged.keys() - {mark.place for mark in self.marks}
+        for _, marks in itertools.groupby(self.marks, lambda mark: sum(gap < mark.place for gap in gaps)):
+            yield list(marks)
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Errors against the dimension or, if there is only one, a `ladder` with a rung for each variant."""
+
+    ladder: bool
+    ticks: dict[float, str]
+    span: tuple[float, float]
+    """The ends of the axis of places."""
+    errors: tuple[float, float]
+    """The ends of the log axis, the same in every panel."""
+    styles: dict[str, Style]
+    panels: dict[str, list[Series]]
+    """By title: one for each test point, up to `MAX_PANELS`."""
+
+    @classmethod
+    def of(cls, results: Results) -> Chart:
+        sweep = results.sweep
+        dims, labels = sweep.dims, list(sweep.curves)
+        ladder = len(dims) == 1
+        if ladder:
+            ticks, span = dict(enumerate(labels)), (len(labels) - 0.5, -0.5)
+        else:
+            ticks, pad = _dim_ticks(dims), (dims[-1] - dims[0]) / 25
+            span = (dims[0] - pad, dims[-1] + pad)
+        panels = {
+            _title(point, dims if ladder else []): [
+                _series(results, label, measure, point, rung if ladder else None)
+                for measure in ("projection", "reduction")
+                for rung, label in enumerate(labels)
+            ]
+            for point in sweep.tests[:MAX_PANELS]
+        }
+        marks = [mark for panel in panels.values() for series in panel for mark in series.marks]
+        low, high = min((m.low for m in marks), default=1e-3), max((m.high for m in marks), default=1.0)
+        room = max(1.4, (high / low) ** 0.06)
+        methods = {label: runs[0].method for label, runs in sweep.curves.items()}
+        return cls(ladder, {**ticks}, span, (low / room, high * room**2), _styles(methods, ladder), panels)
+
+    @property
+    def has_bands(self) -> bool:
+        return any(m.low < m.high for panel in self.panels.values() for s in panel for m in s.marks)
+
+    @property
+    def has_diverged(self) -> bool:
+        return any(series.diverged for panel in self.panels.values() for series in panel)
+
+    @property
+    def diverged_level(self) -> float:
+        """Where a diverged solve is marked: above every finite error."""
+        low, high = self.errors
+        return high / (high / low) ** 0.04
+
+    @property
+    def error_ticks(self) -> dict[float, str]:
+        low, high = self.errors
+        decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+        for digits in ((1, 2, 3, 4, 5, 6, 8), (1, 2, 5), (1, 3), (1,)):
+            values = [v for power in decades for digit in digits if low <= (v := digit * 10.0**power) <= high]
+            if len(values) <= _MOST_TICKS:
+                break
+        return {value: f"{value:g}" for value in values[:: -math.ceil(len(values) / _MOST_TICKS)]}
+
+    @property
+    def axis_labels(self) -> tuple[str, str]:
+        return self.oriented("" if self.ladder else "Latent dimension 2n", "Relative error")
+
+    def oriented(self, of_places: Any, of_errors: Any) -> tuple[Any, Any]:
+        """The two as (horizontal, vertical)."""
+        return (of_errors, of_places) if self.ladder else (of_places, of_errors)
+
+
+def _title(point: Point, dims: list[int]) -> str:
+    return ", ".join(filter(None, [point_text(point), *(f"2n = {dim}" for dim in dims)]))
+
+
+def _dim_ticks(dims: list[int]) -> dict[int, str]:
+    """The dimensions themselves, less those that would crowd the one before."""
+    shown = dims[:1]
+    for dim in dims:
+        if dim - shown[-1] >= (dims[-1] - dims[0]) / 12:
+            shown.append(dim)
+    return {dim: str(dim) for dim in shown}
+
+
+def _series(results: Results, label: str, measure: str, point: Point, rung: int | None) -> Series:
+    series = Series(label, measure, [], {})
+    for dim, group in results.by_dim(label).items():
+        # On a ladder the two errors share a rung, and would often hide each other.
+        place = dim if rung is None else rung + (0.16 if measure == "reduction" else -0.16)
+        steps = [r.errors[point].diverged_at if point in r.errors else None for r in group]
+        if measure == "reduction" and any(steps):
+            series.diverged[place] = [step for step in steps if step]
+            group = [result for result, step in zip(group, steps, strict=True) if not step]
+        if values := [min(max(value, _SMALLEST), _LARGEST) for value in measured(group, [point], measure)]:
+            series.marks.append(Mark(place, dim, statistics.median(values), min(values), max(values)))
+    return series
+
+
+def _styles(methods: dict[str, str], ladder: bool) -> dict[str, Style]:
+    """A method keeps its colour. Its further variants borrow others, unless the axis names them."""
+    colors = list(METHOD_COLORS.values())
+    used = {METHOD_COLORS.get(method) for method in methods.values()}
+    spare = itertools.cycle(sorted(colors, key=lambda color: color in used))
+    styles: dict[str, Style] = {}
+    for shape, (label, method) in zip(itertools.cycle(SHAPES), methods.items(), strict=False):
+        own = METHOD_COLORS.get(method)
+        if own is None or (not ladder and any(style.color == own for style in styles.values())):
+            own = next(spare)
+        styles[label] = Style(own, SHAPES[0] if ladder else shape)
+    return styles

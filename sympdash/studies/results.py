@@ -1,0 +1,143 @@
+"""The results of a sweep so far, as tables."""
+
+from __future__ import annotations
+
+import math
+import statistics
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from sympdash.engine.reduction.run import Run
+from sympdash.files.tables import csv_text
+from sympdash.studies.result import Result
+from sympdash.studies.sweep import Point, Sweep, point_text
+from sympdash.studies.variant import Variant
+
+MEASURES = {
+    "projection": "Projection error",
+    "reduction": "Reduction error",
+    "symplectic_defect": "Symplecticity defect",
+    "energy_drift": "Energy drift",
+}
+_OUTCOME = ("status", *MEASURES, "diverged_at", "weights", "seconds", "shipped", "failure")
+
+
+class Summary(NamedTuple):
+    """One variant at one dimension. Each figure is the median over seeds of the worst over the tests."""
+
+    label: str
+    method: str
+    dim: int
+    results: tuple[Result, ...]
+    figures: dict[str, float | None]
+    notes: list[str]
+    """Each diverged solve and failed run, as plain text."""
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    sweep: Sweep
+    by_run: Mapping[Run, Result]
+
+    @property
+    def missing(self) -> list[Run]:
+        """The runs that lack a figure, failed ones included."""
+        known, tests = self.by_run, self.sweep.tests
+        return [run for run in self.sweep.runs if run not in known or not known[run].covers(tests)]
+
+    @property
+    def failed(self) -> list[Result]:
+        return [self.by_run[run] for run in self.missing if run in self.by_run and self.by_run[run].failure]
+
+    def by_dim(self, label: str) -> dict[int, list[Result]]:
+        """A variant's results for each dimension: one for each seed."""
+        groups: dict[int, list[Result]] = {}
+        for run in self.sweep.curves[label]:
+            if run in self.by_run:
+                groups.setdefault(run.dim, []).append(self.by_run[run])
+        return groups
+
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        """One for each finished run and test point. `pandas.DataFrame` takes them as they are."""
+        return [
+            _description(label, result.run) | _parameters(point) | _outcome(result, point)
+            for label in self.sweep.curves
+            for group in self.by_dim(label).values()
+            for result in group
+            for point in self.sweep.tests
+            if point in result.errors or result.failure
+        ]
+
+    @property
+    def summary(self) -> list[Summary]:
+        """By dimension, so that methods are compared at equal size."""
+        tests = self.sweep.tests
+        lines = [
+            Summary(
+                label, group[0].run.method, dim, tuple(group), _figures(group, tests), [*_notes(group, tests)]
+            )
+            for label in self.sweep.curves
+            for dim, group in self.by_dim(label).items()
+        ]
+        shown = [line for line in lines if line.notes or line.figures["projection"] is not None]
+        return sorted(shown, key=lambda line: line.dim)
+
+    def to_csv(self) -> str:
+        return csv_text(self.rows)
+
+    def to_svg(self) -> str:
+        """The errors, with a panel for each test point."""
+        from sympdash.studies.svg import to_svg  # Matplotlib is slow to import.
+
+        return to_svg(self)
+
+    def __repr__(self) -> str:
+        runs = len(self.sweep.runs)
+        return f"Results({runs - len(self.missing)} of {runs} runs, {len(self.failed)} failed)"
+
+
+def measured(results: Iterable[Result], points: Iterable[Point], measure: str) -> list[float]:
+    """For each result that has any of the points, the worst figure. NaN, from an overflow, counts as infinite."""
+    found = ([getattr(r.errors[point], measure) for point in points if point in r.errors] for r in results)
+    return [
+        max(math.inf if math.isnan(v) else v for v in values)
+        for values in found
+        if values and None not in values
+    ]
+
+
+def _figures(group: list[Result], tests: tuple[Point, ...]) -> dict[str, float | None]:
+    columns = {measure: measured(group, tests, measure) for measure in MEASURES}
+    return {measure: statistics.median(values) if values else None for measure, values in columns.items()}
+
+
+def _notes(group: list[Result], tests: tuple[Point, ...]) -> Iterator[str]:
+    for result in group:
+        seed = f"seed {result.run.seed}" if len(group) > 1 else ""
+        for point in tests:
+            if point in result.errors and (step := result.errors[point].diverged_at):
+                where = ", ".join(filter(None, [point_text(point), seed]))
+                yield f"Diverged at step {step}{where and f' ({where})'}."
+        if result.failure and not result.covers(tests):
+            yield f"Failed{seed and f' ({seed})'}: {result.failure}"
+
+
+def _description(label: str, run: Run) -> dict[str, Any]:
+    variant = Variant(run.method, run.options, run.sampling and run.sampling.margin)
+    return {"label": label, "method": run.method, "variant": str(variant), "dim": run.dim, "seed": run.seed}
+
+
+def _parameters(point: Point) -> dict[str, float]:
+    taken = ("label", "method", "variant", "dim", "seed", *_OUTCOME)
+    return {f"parameter {name}" if name in taken else name: value for name, value in point}
+
+
+def _outcome(result: Result, point: Point) -> dict[str, Any]:
+    known: dict[str, Any] = {"weights": result.weights, "seconds": result.seconds, "shipped": result.shipped}
+    if (errors := result.errors.get(point)) is None:
+        known |= {"status": "failed", "failure": result.failure}
+    else:
+        known |= errors.as_dict() | {"status": "diverged" if errors.diverged_at else "done"}
+    return {name: known.get(name) for name in _OUTCOME}

@@ -1,0 +1,101 @@
+"""A study's figure as an SVG file, with its legend and labels as editable text."""
+
+from __future__ import annotations
+
+import io
+import math
+import threading
+from typing import TYPE_CHECKING, Any
+
+import matplotlib
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import NullLocator
+
+from sympdash.studies.chart import Chart, Series, Style
+
+if TYPE_CHECKING:
+    from sympdash.studies.results import Results
+
+_MARKERS = {"circle": "o", "square": "s", "triangle": "^", "diamond": "D"}
+_KEY_COLOR = "#444444"
+_DIVERGED: dict[str, Any] = {"marker": "x", "markersize": 8, "markeredgewidth": 2, "linestyle": ""}
+# Labels are the user's text and not formulas, and the same results give the same file.
+_SETTINGS: Any = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "sympdash",
+    "text.parse_math": False,
+    "text.usetex": False,
+}
+_ONE_AT_A_TIME = threading.Lock()  # Matplotlib's settings belong to the whole process.
+
+
+def to_svg(results: Results) -> str:
+    chart = Chart.of(results)
+    columns = min(2, len(chart.panels))
+    rows = math.ceil(len(chart.panels) / columns)
+    height = max(2.9, 0.34 * len(chart.ticks) + 0.8) if chart.ladder else 2.9
+    with _ONE_AT_A_TIME, matplotlib.rc_context(_SETTINGS):
+        figure = Figure((4.2 * columns + 2.6, height * rows + 0.4), layout="constrained")
+        for index, (title, panel) in enumerate(chart.panels.items()):
+            axes = figure.add_subplot(rows, columns, index + 1)
+            for series in panel:
+                _draw(axes, chart, series)
+            _frame(axes, chart, title, first_column=index % columns == 0)
+        handles, names = zip(*_legend(chart), strict=True)
+        place = "outside lower center" if chart.ladder else "outside right center"
+        figure.legend(handles, names, loc=place, ncols=len(names) if chart.ladder else 1, frameon=False)
+        figure.suptitle(results.sweep.system.label)
+        figure.savefig(file := io.StringIO(), format="svg", metadata={"Date": None})
+    return file.getvalue()
+
+
+def _line(style: Style, measure: str) -> dict[str, Any]:
+    shared = {"color": style.color, "marker": _MARKERS[style.shape], "markersize": 5}
+    return (
+        shared
+        if measure == "reduction"
+        else shared | {"linestyle": "--", "linewidth": 1, "markerfacecolor": "w"}
+    )
+
+
+def _draw(axes: Any, chart: Chart, series: Series) -> None:
+    style = chart.styles[series.label]
+    for marks in series.stretches():
+        places, _, medians, lows, highs = zip(*marks, strict=True)
+        if len(marks) > 1:
+            axes.fill_between(places, lows, highs, color=style.color, alpha=0.18, linewidth=0)
+        else:
+            axes.plot(*chart.oriented(places * 2, lows + highs), color=style.color, alpha=0.3, linewidth=7)
+        axes.plot(*chart.oriented(places, medians), **_line(style, series.measure))
+    levels = [chart.diverged_level] * len(series.diverged)
+    axes.plot(*chart.oriented(list(series.diverged), levels), color=style.color, **_DIVERGED)
+
+
+def _frame(axes: Any, chart: Chart, title: str, first_column: bool) -> None:
+    axes.set(**dict(zip(("xscale", "yscale"), chart.oriented("linear", "log"), strict=True)))
+    ticks = chart.oriented(chart.ticks, chart.error_ticks)
+    for axis, marked, label in zip((axes.xaxis, axes.yaxis), ticks, chart.axis_labels, strict=True):
+        axis.set_ticks(list(marked), list(marked.values()))
+        axis.set_minor_locator(NullLocator())
+        axis.set_label_text(label)
+    x_ends, y_ends = chart.oriented(chart.span, chart.errors)
+    axes.set(title=title, xlim=x_ends, ylim=y_ends)
+    axes.tick_params(labelleft=first_column or not chart.ladder)
+    axes.grid(color="#dddddd", linewidth=0.6)
+
+
+def _legend(chart: Chart) -> list[tuple[Any, str]]:
+    named = {} if chart.ladder else chart.styles
+    entries: list[tuple[Any, str]] = [
+        (Line2D([], [], **_line(style, "reduction")), label.replace(":", ":\n  "))
+        for label, style in named.items()
+    ]
+    for measure in ("reduction", "projection"):
+        entries.append((Line2D([], [], **_line(Style(_KEY_COLOR, "circle"), measure)), f"{measure} error"))
+    if chart.has_bands:
+        entries.append((Patch(color=_KEY_COLOR, alpha=0.2, linewidth=0), "range over seeds"))
+    if chart.has_diverged:
+        entries.append((Line2D([], [], color=_KEY_COLOR, **_DIVERGED), "diverged"))
+    return entries
