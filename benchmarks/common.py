@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import statistics
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
@@ -33,3 +37,16 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     for row in rows:
         print("| " + " | ".join(map(str, row)) + " |", flush=True)
     print()
+
+
+def ratio(value: float) -> str:
+    return f"{value:,.0f}×" if value >= 100 else f"{value:.3g}×"
+
+
+def in_new_process(arguments: Sequence[str], cache: str | None = None) -> tuple[float, str]:
+    """Seconds and output of a new Python process, with the cache folder given or else an empty one."""
+    with tempfile.TemporaryDirectory() as empty:
+        environment = os.environ | {"SYMPDASH_CACHE_DIR": cache or empty}
+        return timed(
+            lambda: subprocess.check_output([sys.executable, *arguments], env=environment, text=True)
+        )
