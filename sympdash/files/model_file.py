@@ -51,7 +51,7 @@ def _checksum(description: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) 
     digest = hashlib.sha256(json.dumps(description, sort_keys=True).encode())
     for name in sorted(arrays):
         digest.update(f"{name}{arrays[name].shape}".encode())
-        digest.update(arrays[name].ravel())
+        digest.update(arrays[name].ravel().data)
     return digest.hexdigest()
 
 

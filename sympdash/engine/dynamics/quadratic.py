@@ -46,7 +46,8 @@ class QuadraticForm:
 
     def gradient(self, states: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
         """∇H for each row of `states`."""
-        return sum(c * (matrix @ states.T) for c, matrix in zip(coefficients, self.matrices, strict=True)).T
+        hessian = sum(c * matrix for c, matrix in zip(coefficients, self.matrices, strict=True))
+        return (hessian @ states.T).T
 
     @cached_property
     def _mechanical(self) -> tuple[np.ndarray, list[sparse.csr_array]] | None:

@@ -15,6 +15,7 @@ from jax.tree_util import Partial
 from sympdash.engine.arrays import Array, array_module, is_traced, real_array
 from sympdash.engine.dynamics import declarations
 from sympdash.engine.dynamics.integrate import Field
+from sympdash.engine.dynamics.lagrangian import hamiltonian_form
 from sympdash.engine.dynamics.model import MAX_STEPS, Model, even_step, scalar
 from sympdash.engine.dynamics.quadratic import QuadraticForm, dense_midpoint
 from sympdash.engine.dynamics.sparse_newton import SparseJacobian, sparse_midpoint
@@ -104,6 +105,19 @@ class System(Model):
         """H of one state, traceable."""
         self._verify()
 
+    @staticmethod
+    def from_lagrangian(
+        lagrangian: Callable[..., Array],
+        initial_state: Any,
+        parameters: Mapping[str, Sequence[float]] | None = None,
+        **options: Any,
+    ) -> System:
+        """The system of L(q, v, **parameters), which must be strictly convex in the velocity v.
+
+        `initial_state` gives (q0, v0). States are still [q, p], with p = ∂L/∂v. `options` are those of `System`.
+        """
+        return System(*hamiltonian_form(lagrangian, initial_state, parameters), parameters, **options)
+
     def _verify(self) -> None:
         declarations.verify(self)
 
@@ -115,6 +129,8 @@ class System(Model):
         pair = self.initial_state(**self.named(theta)) if callable(self.initial_state) else self.initial_state
         if not isinstance(pair, tuple | list) or len(pair) != 2:
             raise InputError("initial_state must give the pair (q0, p0).")
+        q: Array
+        p: Array
         if is_traced(*jax.tree.leaves(pair)):
             q, p = (jnp.atleast_1d(jnp.asarray(half, float)) for half in pair)
         else:

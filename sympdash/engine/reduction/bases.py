@@ -34,7 +34,7 @@ class Scaled:
         self.count, self.size = sum(map(len, trajectories)), trajectories[0].shape[1] // 2
         self.offset, self.scales = np.zeros(2 * self.size), np.ones(2)
         if centre:
-            self.offset = sum(states.sum(axis=0) for states in trajectories) / self.count
+            self.offset = np.mean([states.mean(axis=0) for states in trajectories], axis=0)
         if balance or normalise:
             norms = np.sqrt(sum(map(half_norms, self.blocks())) / self.count)
             if not norms.any():

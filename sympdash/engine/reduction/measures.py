@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -159,5 +159,5 @@ def compare_snapshots(rom: ReducedModel, data: Snapshots, index: int) -> Compari
 def worst(found: list[Errors]) -> Errors:
     """The largest of each figure, and the earliest divergence."""
     columns = {name: [v for e in found if (v := getattr(e, name)) is not None] for name in vars(found[0])}
-    largest = replace(found[0], **{name: max(values, default=None) for name, values in columns.items()})
-    return replace(largest, diverged_at=min(columns["diverged_at"], default=None))
+    largest: dict[str, Any] = {name: max(values, default=None) for name, values in columns.items()}
+    return Errors(**largest | {"diverged_at": min(columns["diverged_at"], default=None)})

@@ -106,7 +106,7 @@ class Snapshots:
             *self.states,
             *(() if self.controls is None else self.controls),
         ):
-            digest.update(np.ascontiguousarray(array).ravel())
+            digest.update(array.ravel().data)
         return digest.hexdigest()
 
     def select(self, trajectories: Any = slice(None), times: slice = slice(None)) -> Snapshots:
