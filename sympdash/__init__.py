@@ -2,7 +2,14 @@
 
 from typing import Any
 
+from sympdash.engine.applications.calibration import Calibration, calibrate
+from sympdash.engine.applications.control import Control, optimal_control
+from sympdash.engine.applications.families import ExponentialFamily
+from sympdash.engine.applications.gradients import adjoint, flow, total_cost
+from sympdash.engine.applications.neural_ode import NeuralODE, fit_neural_ode
+from sympdash.engine.applications.objective import Adjoint
 from sympdash.engine.compilation import configure_jax
+from sympdash.engine.dynamics.legendre import legendre
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import Diverged, InputError
@@ -22,17 +29,28 @@ from sympdash.engine.systems import (
     TodaLattice,
     TwoOscillators,
 )
+from sympdash.engine.systems.double_pendulum import double_pendulum
 from sympdash.engine.training.manifold import manifold_adam
 from sympdash.files.model_file import load
+from sympdash.files.snapshots.layout import AmbiguousLayout
+from sympdash.files.snapshots.reading import read_snapshots
+from sympdash.files.trajectories import save_trajectories
+from sympdash.studies.api import sweep
 
 __all__ = [
     "METHODS",
     "SYSTEMS",
+    "AmbiguousLayout",
+    "Adjoint",
+    "Calibration",
+    "Control",
     "Diverged",
     "Errors",
+    "ExponentialFamily",
     "InputError",
     "LinearWave",
     "Membrane",
+    "NeuralODE",
     "Progress",
     "ReducedModel",
     "Run",
@@ -43,11 +61,22 @@ __all__ = [
     "TodaLattice",
     "Trajectory",
     "TwoOscillators",
+    "adjoint",
+    "calibrate",
     "dashboard",
+    "double_pendulum",
+    "fit_neural_ode",
+    "flow",
+    "legendre",
     "load",
     "manifold_adam",
+    "optimal_control",
+    "read_snapshots",
     "reduce",
+    "save_trajectories",
     "snapshots",
+    "sweep",
+    "total_cost",
     "training",
 ]
 

@@ -69,4 +69,6 @@ def natural_order(text: str) -> list[tuple[float, str]]:
 def stored_name(parameter: str) -> str:
     """The name under which a parameter is written, so that it is read back as one."""
     taken = {role(parameter), role(family(parameter)[0])} - {None, Role.PARAMETER}
-    return f"{PARAMETER_GROUP}/{parameter}" if taken or parameter in ("file", "allow_pickle") else parameter
+    # The first two are keywords of np.savez, and the others would be read as mu.
+    special = parameter in ("file", "allow_pickle", "Mu", "MU", "μ")
+    return f"{PARAMETER_GROUP}/{parameter}" if taken or special else parameter
