@@ -8,6 +8,7 @@ from sympdash.engine.applications.families import ExponentialFamily
 from sympdash.engine.applications.gradients import adjoint, flow, total_cost
 from sympdash.engine.applications.neural_ode import NeuralODE, fit_neural_ode
 from sympdash.engine.applications.objective import Adjoint
+from sympdash.engine.applications.probing import forced_snapshots
 from sympdash.engine.compilation import configure_jax
 from sympdash.engine.dynamics.legendre import legendre
 from sympdash.engine.dynamics.system import System
@@ -67,6 +68,7 @@ __all__ = [
     "double_pendulum",
     "fit_neural_ode",
     "flow",
+    "forced_snapshots",
     "legendre",
     "load",
     "manifold_adam",

@@ -25,3 +25,8 @@ class Diverged(RuntimeError):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.step, self.time, self.trajectory)
+
+
+def cause(error: Exception) -> str:
+    """The type and first line of an error from a user's function, to quote in an `InputError`."""
+    return f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"

@@ -1,3 +1,4 @@
+import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
@@ -20,3 +21,17 @@ def pendulum():
         steps=100,
         separable=True,
     )
+
+
+@pytest.fixture
+def compilations():
+    """A list that grows each time that XLA is asked for compiled code."""
+    seen = []
+
+    def listen(event, *_, **__):
+        if event.endswith("backend_compile_duration"):
+            seen.append(event)
+
+    jax.monitoring.register_event_duration_secs_listener(listen)
+    yield seen
+    jax.monitoring.unregister_event_duration_listener(listen)

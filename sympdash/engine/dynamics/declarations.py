@@ -14,7 +14,7 @@ from scipy import sparse
 
 from sympdash.engine.arrays import finite_array
 from sympdash.engine.dynamics.identity import probe_points
-from sympdash.engine.errors import InputError
+from sympdash.engine.errors import InputError, cause
 from sympdash.engine.geometry.symplectic import halves, join
 
 if TYPE_CHECKING:
@@ -146,10 +146,9 @@ def _verify_traceable(system: System, x0: np.ndarray) -> None:
     try:
         result = jax.eval_shape(system.total_energy, x0, system.centre)
     except Exception as error:
-        cause = f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
         raise InputError(
             "JAX cannot trace hamiltonian. Write it with jax.numpy in place of numpy or math, and with jnp.where "
-            f"in place of if. It was called with q and p of length {system.size} and raised {cause}"
+            f"in place of if. It was called with q and p of length {system.size} and raised {cause(error)}"
         ) from error
     if not hasattr(result, "shape"):
         raise InputError("hamiltonian must return one number, the total energy.")

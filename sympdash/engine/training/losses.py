@@ -31,7 +31,7 @@ class LossData(NamedTuple):
     penalty_weight: Array
 
 
-def _relative(error: Array, reference: Array) -> Array:
+def relative_error(error: Array, reference: Array) -> Array:
     tiny = jnp.finfo(error.dtype).tiny  # Keeps the root's gradient finite at a perfect fit.
     return jnp.sqrt(jnp.sum(error**2) / (jnp.sum(reference**2) + tiny) + tiny**0.5)
 
@@ -58,13 +58,13 @@ class Loss:
             motion = jax.vmap(self.latent.motion, (None, None, 0, 0, 0))(
                 weights, data.around, z, controls, thetas
             )
-            miss = _relative(motion.decoded_velocity / data.around.rate - rates, rates)
-            miss += _relative(motion.latent_velocity / data.around.rate - latent_rates, latent_rates)
-            loss = _relative(motion.decoded - states, states) + data.dynamics_weight * miss
+            miss = relative_error(motion.decoded_velocity / data.around.rate - rates, rates)
+            miss += relative_error(motion.latent_velocity / data.around.rate - latent_rates, latent_rates)
+            loss = relative_error(motion.decoded - states, states) + data.dynamics_weight * miss
         else:
             z = network.encode(weights, states)
-            loss = _relative(network.decode(weights, z) - states, states)
+            loss = relative_error(network.decode(weights, z) - states, states)
         if self.penalty:
             jacobians = jax.vmap(jax.jacfwd(lambda z: network.decode(weights, z)))(z)
-            loss += data.penalty_weight * _relative(symplectic_residual(jacobians), jnp.ones_like(z))
+            loss += data.penalty_weight * relative_error(symplectic_residual(jacobians), jnp.ones_like(z))
         return loss

@@ -1,0 +1,146 @@
+"""A cost along the solution of ẋ = f(x, u, θ, t), cut into blocks of integrator steps.
+
+Everything that does not depend on the order of the steps is evaluated for a whole block at once.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax.tree_util import register_dataclass
+
+from sympdash.engine.arrays import Array
+from sympdash.engine.dynamics.integrate import Field
+
+BLOCK_STEPS = 256
+FEWEST_BLOCK_STEPS = 16
+BLOCK_NUMBERS = 2**20
+
+
+@register_dataclass
+@dataclasses.dataclass(frozen=True, eq=False)
+class Problem:
+    """J = terminal(x(T), θ) + ∫ running(x, u, θ, t) dt + Σₖ snapshot(xₖ, θ, k).
+
+    Each function is a jax.tree_util.Partial, so that its arrays can change without a new compilation.
+    """
+
+    field: Field
+    theta: Any
+    times: Array
+    controls: Array | None
+    substeps: int = dataclasses.field(metadata={"static": True})
+    dimension: int = dataclasses.field(metadata={"static": True})
+    running: Callable[..., Array] | None = None
+    terminal: Callable[..., Array] | None = None
+    snapshot: Callable[..., Array] | None = None
+    pulls: Array | None = None
+    """Adds Σₖ pullsₖ · xₖ to the cost. That is how a derivative of the states themselves enters."""
+
+    @property
+    def steps(self) -> int:
+        """Integrator steps, substeps included."""
+        return (len(self.times) - 1) * self.substeps
+
+    @property
+    def blocks(self) -> int:
+        return -(-self.steps // min(BLOCK_STEPS, max(FEWEST_BLOCK_STEPS, BLOCK_NUMBERS // self.dimension)))
+
+    @property
+    def block_steps(self) -> int:
+        return -(-self.steps // self.blocks)
+
+
+class Block(NamedTuple):
+    """Consecutive steps. Those past the end of the problem have length zero."""
+
+    times: Array
+    controls: Array | None
+    rows: Array
+    """Which of this block's states are at the problem's own times."""
+    snapshots: Array
+    """Their indices in those times. One past the last marks a row that does not count."""
+
+
+@jax.jit
+def block_of(problem: Problem, index: Array) -> Block:
+    length, substeps, last = problem.block_steps, problem.substeps, len(problem.times) - 1
+    first = index * length
+    steps = jnp.minimum(first + jnp.arange(length + 1), problem.steps)
+    intervals = jnp.minimum(steps // substeps, last - 1)
+    share = (steps - intervals * substeps) / substeps
+    times = (1 - share) * problem.times[intervals] + share * problem.times[intervals + 1]
+    # A state that two blocks share belongs to the earlier one.
+    snapshots = jnp.where(index == 0, 0, first // substeps + 1) + jnp.arange(length // substeps + 1)
+    rows = snapshots * substeps - first
+    counted = (rows <= length) & (snapshots <= last)
+    controls = None if problem.controls is None else problem.controls[intervals[:-1]]
+    return Block(times, controls, jnp.minimum(rows, length), jnp.where(counted, snapshots, last + 1))
+
+
+def middles(values: Array) -> Array:
+    return (values[1:] + values[:-1]) / 2
+
+
+def _at_middles(function: Callable[..., Array], problem: Problem, block: Block, states: Array) -> Array:
+    each = jax.vmap(function, (0, 0, None, 0))
+    return each(middles(states), block.controls, problem.theta, middles(block.times))
+
+
+def _point_costs(problem: Problem, index: Array, states: Array) -> Array:
+    block, last = block_of(problem, index), len(problem.times) - 1
+    chosen, snapshots = states[block.rows], jnp.minimum(block.snapshots, last)
+    costs = jnp.zeros(len(snapshots))
+    if problem.snapshot is not None:
+        costs += jax.vmap(problem.snapshot, (0, None, 0))(chosen, problem.theta, snapshots)
+    if problem.pulls is not None:
+        costs += (problem.pulls[snapshots] * chosen).sum(axis=1)
+    total = jnp.where(block.snapshots <= last, costs, 0).sum()
+    if (terminal := problem.terminal) is not None:
+        final = states[problem.steps - (problem.blocks - 1) * problem.block_steps]
+        total += jax.lax.cond(
+            index == problem.blocks - 1, lambda: terminal(final, problem.theta), lambda: 0.0
+        )
+    return total
+
+
+@jax.jit
+def block_cost(problem: Problem, index: Array, states: Array) -> Array:
+    cost, block = _point_costs(problem, index, states), block_of(problem, index)
+    if problem.running is not None:
+        cost += jnp.diff(block.times) @ _at_middles(problem.running, problem, block, states)
+    return cost
+
+
+@jax.jit
+def costate_drive(problem: Problem, index: Array, states: Array) -> tuple[Array, Array]:
+    """∂ℓ/∂x in the middle of each step, and the costate's jump at each state."""
+    jumps = jax.grad(_point_costs, 2)(problem, index, states)
+    if problem.running is None:
+        return jnp.zeros_like(jumps[1:]), jumps
+    return _at_middles(jax.grad(problem.running), problem, block_of(problem, index), states), jumps
+
+
+@partial(jax.jit, static_argnums=4)
+def block_gradient(
+    problem: Problem, index: Array, states: Array, costates: Array, wanted: tuple[int, ...]
+) -> list[Array]:
+    """This block's share of the gradient for the `wanted` leaves of the problem.
+
+    It is the derivative of Σ h 𝓗 and the point costs, with states and mid-step `costates` held fixed.
+    """
+    leaves, structure = jax.tree.flatten(problem)
+
+    def action(values: list[Array]) -> Array:
+        given = dict(zip(wanted, values, strict=True))
+        varied = structure.unflatten([given.get(place, leaf) for place, leaf in enumerate(leaves)])
+        block = block_of(varied, index)
+        work = (costates * _at_middles(varied.field, varied, block, states)).sum(axis=1)
+        return block_cost(varied, index, states) + jnp.diff(block.times) @ work
+
+    return jax.grad(action)([leaves[place] for place in wanted])

@@ -1,0 +1,1 @@
+"""What models are solved many times for: gradients, calibration, control and fitted fields."""

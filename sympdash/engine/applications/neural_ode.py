@@ -1,0 +1,160 @@
+"""Neural ODEs: a network vector field or Hamiltonian, fitted to trajectories by the adjoint method."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import jax
+import numpy as np
+from jax.tree_util import Partial
+
+from sympdash.engine.arrays import Array
+from sympdash.engine.dynamics.integrate import Field
+from sympdash.engine.dynamics.model import Model
+from sympdash.engine.errors import InputError
+from sympdash.engine.geometry.symplectic import halves
+from sympdash.engine.networks.autoencoder import Autoencoder, Weights
+from sympdash.engine.networks.hamiltonian import HamiltonianNetwork
+from sympdash.engine.networks.latent import LatentField, Surroundings
+from sympdash.engine.networks.vector_field import NetworkField, VectorFieldNetwork
+from sympdash.engine.options import Option, check_options
+from sympdash.engine.reduction.snapshots import Snapshots
+from sympdash.engine.reduction.starts import interpolate_starts
+from sympdash.engine.training.loop import STRIDE, Checkpoint, Plan, train
+from sympdash.engine.training.optimizers import Optimizer
+from sympdash.engine.training.rollout import RolloutLoss, Trajectories
+
+MAX_DIMENSION = 256
+OPTIONS = (
+    Option("kind", "hamiltonian", "What the network stands for.", str, ("hamiltonian", "field")),
+    Option("width", 32, "Units in each hidden layer.", int, bounds=(1, 2048)),
+    Option("depth", 2, "Hidden layers.", int, bounds=(1, 32)),
+    Option("steps", 1000, "Optimiser steps.", int, bounds=(1, 10_000_000)),
+    Option("window", 8, "Time steps in each roll-out.", int, bounds=(1, 10_000)),
+    Option("batch_size", 16, "Roll-outs in each step.", int, bounds=(1, 8192)),
+    Option("learning_rate", 0.02, "The peak learning rate.", float, bounds=(1e-9, 10)),
+    Option("substeps", 1, "Integrator steps from one snapshot to the next.", int, bounds=(1, 10_000)),
+    Option("seed", 0, "Decides the first weights and the batches.", int, bounds=(0, 2**32 - 1)),
+)
+
+
+@dataclass(eq=False, repr=False)
+class NeuralODE(Model):
+    """A fitted field. It solves, calibrates and differentiates like any other model.
+
+    `history` holds the roll-out loss and the worst error of whole training trajectories.
+    """
+
+    kind: str
+    parameters: dict[str, tuple[float, float]]
+    times: np.ndarray
+    substeps: int
+    weights: Weights
+    history: tuple[Checkpoint, ...]
+    _function: Callable[..., Array]
+    _data: Trajectories
+    _offset: np.ndarray
+    _scale: np.ndarray
+
+    def __post_init__(self) -> None:
+        self.size, self.inputs, self.separable, self.horizon = len(self._scale) // 2, 0, False, self.t_end
+
+    @property
+    def field(self) -> Field:
+        return Partial(self._function, self.weights, self._data.around)
+
+    def start(self, theta: Array) -> Array:
+        return self._starts((theta - self._data.around.centre) / self._data.around.radius)
+
+    @cached_property
+    def _starts(self) -> Callable[[Array], Array]:
+        data = self._data
+        return interpolate_starts((data.thetas - data.around.centre) / data.around.radius, data.states[:, 0])
+
+    def to_state(self, x: Array) -> Array:
+        return self._offset + self._scale * x
+
+    def from_state(self, state: Array) -> Array:
+        return (state - self._offset) / self._scale
+
+    def observe(self, x: Array, indices: Array) -> Array:
+        return self.to_state(x)[..., indices]
+
+    def __repr__(self) -> str:
+        return f"NeuralODE({self.kind!r}, dimension={2 * self.size})"
+
+
+def _scaled(data: Snapshots) -> tuple[Trajectories, np.ndarray, np.ndarray]:
+    """The data at order 1. One scale for all of q and one for all of p keep a Hamiltonian field Hamiltonian."""
+    offset = data.states.mean(axis=(0, 1))
+    scale = np.repeat([half.std() or 1.0 for half in halves(data.states - offset)], data.size)
+    states = (data.states - offset) / scale
+    rate = (np.diff(states, axis=1) / np.diff(data.times)[:, None]).std() or 1.0
+    low, high = data.thetas.min(axis=0), data.thetas.max(axis=0)
+    radius = np.where(high > low, (high - low) / 2, np.inf)
+    around = Surroundings(None, np.zeros((len(scale), 0)), (low + high) / 2, radius, np.float64(rate))
+    return Trajectories(states, data.times, data.thetas, None, around), offset, scale
+
+
+def fit_neural_ode(
+    data: Snapshots,
+    kind: str = "hamiltonian",
+    *,
+    on_progress: Callable[[Checkpoint], Any] | None = None,
+    **options: Any,
+) -> NeuralODE:
+    """Fit ẋ = J∇H(x, θ) with a network H, or with kind="field" any ẋ = f(x, θ). `OPTIONS` lists the options."""
+    if not isinstance(data, Snapshots):
+        raise InputError(f"Give sd.Snapshots(states, times), not a {type(data).__name__}.")
+    if 2 * data.size > MAX_DIMENSION:
+        raise InputError(
+            f"A neural ODE takes states of at most {MAX_DIMENSION} entries, not {2 * data.size}. "
+            'For larger ones use sd.reduce(data, hamiltonian="learned").'
+        )
+    if data.controls is not None:
+        raise InputError("A neural ODE has no forcing. Fit it to snapshots without controls.")
+    chosen = check_options(OPTIONS, {"kind": kind, **options}, "fit_neural_ode")
+    random = np.random.default_rng(chosen["seed"])
+    shape = 2 * data.size, len(data.parameters), chosen["width"], chosen["depth"]
+    function: Callable[..., Array]
+    if kind == "hamiltonian":
+        network = Autoencoder(hamiltonian=HamiltonianNetwork(*shape))
+        function, weights = LatentField(network, True), network.initial_weights(random)
+    else:
+        network, module = Autoencoder(), VectorFieldNetwork(*shape)
+        function = NetworkField(module)
+        weights = network.initial_weights(random) | {"field": [module.initial_weights(random)]}
+    scaled, offset, scale = _scaled(data)
+    ranges = {name: (float(v.min()), float(v.max())) for name, v in data.parameters.items()}
+
+    def model(weights: Weights, history: tuple[Checkpoint, ...] = ()) -> NeuralODE:
+        substeps = chosen["substeps"]
+        return NeuralODE(
+            kind, ranges, data.times, substeps, weights, history, function, scaled, offset, scale
+        )
+
+    def validate(weights: Weights) -> float:
+        fitted, errors = model(jax.device_put(weights)), []
+        for index in np.unique(np.linspace(0, len(data) - 1, 8).astype(int)):
+            path = fitted.advance(scaled.states[index, 0], data.times, data.thetas[index], None)
+            truth = data.states[index]
+            errors.append(np.linalg.norm(fitted.to_state(path) - truth) / (np.linalg.norm(truth) or 1))
+        return float(np.max(errors)) if np.isfinite(errors).all() else math.inf
+
+    loss = RolloutLoss(function, network, min(chosen["window"], len(data.times) - 1), chosen["substeps"])
+    optimizer = Optimizer("soap", "cayley", "decay")
+    plan = Plan(optimizer, chosen["learning_rate"], chosen["steps"], 0.0, "float64", STRIDE, False)
+    batches, reported = loss.batches(scaled, chosen["batch_size"], random), 0
+    for record in train(loss, validate, weights, scaled, batches, plan):
+        for checkpoint in record.history[reported:] if on_progress else ():
+            on_progress(checkpoint)
+        reported = len(record.history)
+    if not math.isfinite(record.history[-1].loss):
+        raise InputError(
+            f"A roll-out diverged by training step {record.step}. Try a smaller learning_rate or more substeps."
+        )
+    return model(record.best, record.history)

@@ -1,0 +1,201 @@
+"""A cost on a model or on a bare field: checked once, and then evaluated as often as an optimiser asks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from sympdash.engine.adjoint.problem import Problem
+from sympdash.engine.adjoint.staging import staged
+from sympdash.engine.adjoint.steppers import Factorised, Iterating, Stepper
+from sympdash.engine.adjoint.sweeps import Forward, Sweeps
+from sympdash.engine.arrays import Array, is_traced
+from sympdash.engine.dynamics.integrate import solvers_for
+from sympdash.engine.dynamics.model import Model, check_numbers, even_step
+from sympdash.engine.dynamics.system import DENSE_SIZE, System
+from sympdash.engine.dynamics.trajectory import Trajectory
+from sympdash.engine.errors import Diverged, InputError
+
+DIFFERENCE_STEP = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Gradient:
+    """The derivatives of a cost, each shaped like what it is taken for."""
+
+    parameters: Any
+    initial_state: np.ndarray
+    controls: np.ndarray | None
+
+
+@dataclass(frozen=True, eq=False)
+class Adjoint:
+    """A cost and its gradient. `costate[k]` is the derivative of the cost from time k on, by the state there.
+
+    A reduced model's costate belongs to its latent state.
+    """
+
+    cost: float
+    gradient: Gradient = field(repr=False)
+    trajectory: Trajectory | None
+    costate: np.ndarray | None = field(repr=False)
+
+
+class BareField(Model):
+    """Stands in for a model where there is only a function f(x, u, θ, t). Its θ is any tree of arrays."""
+
+    def __init__(self, function: Callable[..., Array], first: Array, times: Array, substeps: int) -> None:
+        self._function, self._first, self.times, self.substeps = function, first, times, substeps
+        self.parameters, self.size, self.horizon, self.separable = {}, len(first) // 2, np.inf, False
+
+    @property
+    def field(self) -> Callable[..., Array]:
+        return self._function
+
+    def start(self, theta: Any) -> Array:
+        return self._first
+
+    def named(self, theta: Any) -> Any:
+        return theta
+
+    def _plain(self, theta: Any) -> dict[str, float]:
+        return {}
+
+
+@jax.jit
+def _pull(function: Callable[[Array], Array], at: Array, cotangent: Array) -> Array:
+    return jax.vjp(function, at)[1](cotangent)[0]
+
+
+def differences(function: Callable[[np.ndarray], Array], at: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    """Central differences, with a row for each entry of `at`."""
+    steps = DIFFERENCE_STEP * scale
+    pairs = zip(steps, np.diag(steps), strict=True)
+    return np.array([(function(at + move) - function(at - move)) / (2 * step) for step, move in pairs])
+
+
+class Objective:
+    """`problem` is in the model's own coordinates. Without a `state`, the parameters decide where it starts."""
+
+    def __init__(self, model: Model, problem: Problem, state: Array | None) -> None:
+        self.model, self.problem, self.state = model, problem, state
+        self._factorised: tuple[bytes, Stepper] | None = None
+
+    def first(self, theta: Any) -> Array:
+        if self.state is not None:
+            return self.model.from_state(self.state)
+        return self.model.start(theta) if is_traced(theta) else self.model.checked_start(theta)
+
+    def solve(self, **changes: Any) -> tuple[float, Trajectory]:
+        """The cost and the trajectory alone, with new `theta` or `controls` if given."""
+        problem = replace(self.problem, **changes)
+        forward = self._forward(problem, Sweeps(self._stepper(problem), "reverse", traced=False), True)
+        return float(forward.cost), self._trajectory(problem, forward.path)
+
+    def differentiate(
+        self, memory: str | None = None, record: bool = True, through: str | None = "state", **changes: Any
+    ) -> Adjoint:
+        """The adjoint method. By default states are stored if they are no more than the trajectory itself.
+
+        `through` says how far λ(0) is carried back: to the "parameters" that decide the first state, to the whole
+        initial "state" as well, or with None nowhere, since an optimiser needs only some of the gradient.
+        """
+        problem = replace(self.problem, **changes)
+        memory = memory or ("store" if problem.substeps == 1 else "checkpoints")
+        if memory == "store":
+            check_numbers(problem.steps * problem.dimension, 'With memory="store", the states')
+        sweeps = Sweeps(self._stepper(problem), memory, traced=False)
+        forward = self._forward(problem, sweeps, record)
+        if not np.isfinite(forward.cost):
+            raise InputError(
+                f"The cost is {forward.cost} along a finite solution. Look in it for a division by zero, or a "
+                "root or logarithm of a negative number."
+            )
+        varied, structure = jax.tree.flatten((problem.theta, problem.controls))
+        start = len(jax.tree.leaves(problem.field))
+        places = [*range(start, start + len(jax.tree.leaves(problem.theta)))]
+        places += [] if problem.controls is None else [start + len(varied)]  # The times lie between them.
+        backward = sweeps.backward(jax.device_put(problem), forward, tuple(places), record)
+        if not backward.returned:
+            raise InputError(
+                "Solving backward in time did not return to the initial state, as happens with damping or "
+                'chaos. Use memory="checkpoints".'
+            )
+        if not np.isfinite(backward.initial).all():
+            raise self._costate_failure(problem, sweeps)
+        by_theta, by_controls = structure.unflatten(backward.leaves)
+        by_state = backward.initial
+        if through is not None and self.state is None and len(problem.theta):
+            by_theta = by_theta + self._through_start(problem.theta, by_state)
+        if through == "state" and not isinstance(self.model, BareField | System):
+            by_state = self._through_encoder(problem.theta, by_state)
+        gradient = Gradient(self.model.named(by_theta), by_state, by_controls)
+        if not record:
+            return Adjoint(float(forward.cost), gradient, None, None)
+        unit = self.model.to_latent(1.0) or 1.0
+        trajectory = self._trajectory(problem, forward.path)
+        return Adjoint(float(forward.cost), gradient, trajectory, backward.costate / unit)
+
+    def _forward(self, problem: Problem, sweeps: Sweeps, record: bool) -> Forward:
+        if record:
+            check_numbers(len(problem.times) * problem.dimension, "This trajectory")
+        forward = sweeps.forward(jax.device_put(problem), self.first(problem.theta), record)
+        if not np.isfinite(forward.last).all():
+            self._trajectory(problem, (forward if record else self._forward(problem, sweeps, True)).path)
+        return forward
+
+    def _trajectory(self, problem: Problem, path: Array) -> Trajectory:
+        """Raises `Diverged` if the path is not finite."""
+        return self.model.trajectory(problem.times, path, problem.theta, problem.controls)
+
+    def _costate_failure(self, problem: Problem, sweeps: Sweeps) -> Diverged:
+        forward = self._forward(problem, sweeps, True)
+        costate = np.asarray(sweeps.backward(problem, forward, (), True).costate)
+        step = int(np.flatnonzero(~np.isfinite(costate).all(axis=1))[-1])
+        error = Diverged(step, float(problem.times[step]), self._trajectory(problem, forward.path))
+        error.add_note("It is the costate that failed. Is the cost or the field not differentiable there?")
+        return error
+
+    def _stepper(self, problem: Problem) -> Stepper:
+        model, dt = self.model, even_step(problem.times)
+        iterating = Iterating(solvers_for(problem.dimension))
+        if not isinstance(model, System) or model.quadratic is None or model.size <= DENSE_SIZE or dt is None:
+            return iterating
+        if self._factorised is None or self._factorised[0] != problem.theta.tobytes():
+            try:
+                self._factorised = (
+                    problem.theta.tobytes(),
+                    Factorised(model, problem.theta, dt / problem.substeps),
+                )
+            except (
+                RuntimeError
+            ):  # SuperLU's report of a singular matrix. Iterating finds the step that fails.
+                return iterating
+        return self._factorised[1]
+
+    def _through_start(self, theta: np.ndarray, costate: np.ndarray) -> np.ndarray:
+        if self._start is not None:
+            return np.asarray(_pull(self._start, theta, costate))
+        scale = np.maximum(abs(theta), np.ptp(list(self.model.parameters.values()), axis=1))
+        return differences(self.model.start, theta, np.where(scale > 0, scale, 1)) @ costate
+
+    def _through_encoder(self, theta: np.ndarray, costate: np.ndarray) -> np.ndarray:
+        state, system = self.state, getattr(self.model, "system", None)
+        if state is None:
+            state = self.model.to_state(self.first(theta)) if system is None else system.start(theta)
+        encoder = staged(self.model.from_state, "the encoder", costate.shape, state)
+        return np.asarray(_pull(encoder, state, costate))
+
+    @cached_property
+    def _start(self) -> Callable[[Array], Array] | None:
+        """None for an initial state written in NumPy, which a system may have."""
+        try:
+            return staged(self.model.start, "initial_state", (self.problem.dimension,), self.problem.theta)
+        except InputError:
+            return None

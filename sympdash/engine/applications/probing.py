@@ -1,0 +1,54 @@
+"""Snapshots that show a reduced model what the actuators can do."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from sympdash.engine.dynamics.model import check_numbers
+from sympdash.engine.dynamics.system import System
+from sympdash.engine.errors import InputError
+from sympdash.engine.options import Option, check_options
+from sympdash.engine.reduction.sampling import MAX_TRAJECTORIES, Sampling
+from sympdash.engine.reduction.snapshots import Snapshots, sample
+
+OPTIONS = (
+    Option("amplitude", 1.0, "The root mean square of the forces.", float, bounds=(0, math.inf)),
+    Option("duration", 1.0, "How long a force takes to change.", float, bounds=(0, math.inf)),
+    Option("count", 16, "The number of trajectories.", int, bounds=(1, MAX_TRAJECTORIES)),
+    Option("seed", 0, "Decides the forces.", int, bounds=(0, 2**32 - 1)),
+)
+
+
+def forced_snapshots(
+    system: System,
+    /,
+    *,
+    amplitude: float,
+    duration: float,
+    count: int = 16,
+    seed: int = 0,
+    t_end: float | None = None,
+    **values: Any,
+) -> Snapshots:
+    """Snapshots under smooth random forces, at the given parameter values or else across their ranges.
+
+    The forces are white noise, smoothed by a Gaussian of deviation `duration` and scaled to a root mean square of
+    `amplitude`. Choose both like those of the controls that you expect.
+    """
+    from scipy.ndimage import gaussian_filter1d
+
+    if not isinstance(system, System) or not system.inputs:
+        raise InputError(
+            "Give a System with a forcing matrix, such as sd.LinearWave(actuators=(32, 64, 96))."
+        )
+    check_options(OPTIONS, {"amplitude": amplitude, "duration": duration, "count": count, "seed": seed}, "")
+    sampling = Sampling(None, None if values else count, tuple(values.items()), t_end)
+    times, sets = system.times_until(t_end), len(sampling.thetas(system))
+    shape = (count if sets == 1 else sets, len(times) - 1, system.inputs)
+    check_numbers(shape[0] * len(times) * max(2 * system.size, system.inputs), "These snapshots")
+    width = np.clip(duration / (times[1] - times[0]), 0.1, len(times))
+    forces = gaussian_filter1d(np.random.default_rng(seed).normal(size=shape), width, axis=1, mode="wrap")
+    return sample(system, sampling, amplitude / np.sqrt(np.mean(forces**2)) * forces)

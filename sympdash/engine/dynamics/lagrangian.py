@@ -1,0 +1,86 @@
+"""From a Lagrangian and an initial velocity to a Hamiltonian and an initial momentum."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from sympdash.engine.arrays import Array, is_traced
+from sympdash.engine.dynamics import declarations
+from sympdash.engine.dynamics.legendre import MAX_ENTRIES, curvatures, legendre
+from sympdash.engine.errors import InputError, cause
+
+PROBES = 8
+
+
+def _pair(initial_state: Any, named: dict[str, Any]) -> tuple[Array, Array]:
+    pair = initial_state(**named) if callable(initial_state) else initial_state
+    if not isinstance(pair, tuple | list) or len(pair) != 2:
+        raise InputError("initial_state must give the pair (q0, v0) of positions and velocities.")
+    xp = jnp if is_traced(*jax.tree.leaves(pair)) else np
+    q, v = (xp.atleast_1d(xp.asarray(half, float)) for half in pair)
+    if q.ndim != 1 or q.shape != v.shape or not 0 < len(q) <= MAX_ENTRIES:
+        raise InputError(
+            f"q0 and v0 must be vectors of one length, at most {MAX_ENTRIES}, but have shapes {q.shape} and {v.shape}."
+        )
+    return q, v
+
+
+def _check_convex(extremes: Callable[..., Array], initial_state: Any, ranges: dict[str, Any]) -> None:
+    """Strictly at some initial states, and at least weakly at rest and at random velocities around them."""
+    random = np.random.default_rng(0)
+    for share in (0.5, 0.0, 1.0):
+        named = {name: low + share * (high - low) for name, (low, high) in ranges.items()}
+        q0, v0 = _pair(initial_state, named)
+        spreads = np.geomspace(0.1, 3, PROBES)[:, None] * random.normal(size=(PROBES, len(v0)))
+        points = [v0, 0 * v0, *(v0 + (abs(v0).max() or 1) * spreads)]
+        for index, v in enumerate(points):
+            try:
+                low, high = np.asarray(extremes(v, q0, named))
+            except Exception as error:
+                raise InputError(
+                    "JAX cannot differentiate lagrangian. It must be a function of (q, v) and the parameters by "
+                    f"name, written with jax.numpy, that returns one number. It raised {cause(error)}"
+                ) from error
+            if index == 0 and np.isnan(low):
+                raise InputError("lagrangian is not finite at the initial state. Start inside its domain.")
+            if low < -1e-10 * abs(high) or (index == 0 and low <= 1e-14 * high):
+                raise InputError(
+                    f"lagrangian is not strictly convex in the velocity: at v = {v.round(4)}, ∂²L/∂v² has the "
+                    f"eigenvalue {low:.3g}. Then p = ∂L/∂v does not decide v, and there is no Hamiltonian. "
+                    "Check the sign of the kinetic energy, and that every coordinate has a mass."
+                )
+
+
+def hamiltonian_form(
+    lagrangian: Callable[..., Array], initial_state: Any, parameters: Any
+) -> tuple[Callable[..., Array], Callable[..., tuple[Array, Array]]]:
+    """H(q, p, **parameters) = L*(p), and the initial (q, p) as a function of the parameters."""
+    ranges = declarations.check_ranges({} if parameters is None else parameters)
+    declarations.check_signatures(lambda q, p, **named: 0, initial_state, list(ranges))
+
+    def of_velocity(v: Array, q: Array, named: dict[str, Any]) -> Array:
+        return lagrangian(q, v, **named)
+
+    extremes = jax.jit(
+        lambda v, q, named: curvatures(lambda v: of_velocity(v, q, named), v)[np.array([0, -1])]
+    )
+    _check_convex(extremes, initial_state, ranges)
+    momentum = jax.jit(jax.grad(of_velocity))
+    q0, v0 = _pair(initial_state, centre := {name: np.mean(ends) for name, ends in ranges.items()})
+    # Rest is the safer start, since one set of parameters' initial velocity may be too fast for another.
+    at_rest = extremes(0 * v0, q0, centre)[0] > 0
+    transform = legendre(of_velocity, start=0 * v0 if at_rest else v0)
+
+    def hamiltonian(q: Array, p: Array, **named: Any) -> Array:
+        return transform(p, q, named)
+
+    def start(**named: Any) -> tuple[Array, Array]:
+        q, v = _pair(initial_state, named)
+        return q, momentum(v, q, named)
+
+    return hamiltonian, start

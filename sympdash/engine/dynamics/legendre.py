@@ -1,0 +1,160 @@
+"""The Legendre transform F*(y) = yᵀv − F(v), where ∇F(v) = y."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.scipy.linalg import cho_solve
+
+from sympdash.engine.arrays import Array, finite_array, is_traced
+from sympdash.engine.errors import InputError
+
+MAX_ITERATIONS = 300
+MAX_ENTRIES = 2048
+EPSILON = float(np.finfo(float).eps)
+SEARCHING, FOUND, OUTSIDE, NOT_CONVEX, NO_SOLUTION = range(5)
+_FAILURES = {
+    OUTSIDE: "The function is not finite at v = {v}, where the search begins. Give a start inside its domain.",
+    NOT_CONVEX: "The function is not strictly convex at v = {v}, so it has no Legendre transform there.",
+    NO_SOLUTION: "No v has ∇F(v) = {y}: that lies on or beyond the edge of the gradient's range. Move it inside.",
+}
+
+
+class _Search(NamedTuple):
+    v: Array
+    count: Array
+    status: Array
+
+
+def _maximise(function: Callable[[Array], Array], y: Array, start: Array) -> _Search:
+    """Newton's method on F(v) − yᵀv. Each step is halved until it descends, and so stays in F's domain."""
+
+    def improve(search: _Search) -> _Search:
+        v = search.v
+        (value, slope), curve = jax.linearize(jax.value_and_grad(function), v)
+        hessian = jax.vmap(curve)(jnp.eye(len(v)))[1]
+        inverse = cho_solve((jnp.linalg.cholesky(hessian), True), jnp.eye(len(v)))
+        step = inverse @ (y - slope)
+        rounding = 64 * EPSILON * (abs(value) + abs(y) @ abs(v))
+
+        def too_long(share: Array) -> Array:
+            rise = function(v + share * step) - value - share * y @ step
+            descends = jnp.isfinite(rise) & (rise <= 1e-4 * share * (slope - y) @ step + rounding)
+            return ~descends & (share > 1e-100) & jnp.isfinite(step).all()
+
+        share = jax.lax.while_loop(too_long, lambda share: share / 2, 1.0)
+        size, terms = jnp.maximum(abs(v).max(), 1), abs(y) + abs(hessian) @ abs(v)
+        solved = (abs(y - slope) <= 1e-9 * terms + EPSILON * terms.max()).all()
+        # At the edge of the range, rounding ends the residual while v still runs off, or is not determined.
+        determined = EPSILON * (abs(inverse) @ abs(y)).max() <= 1e-3 * size
+        found = solved & determined & (abs(step).max() <= 1e-5 * size)
+        first = search.count == 0
+        concave = (jnp.diag(hessian) < -EPSILON).any() | (
+            (hessian**2).sum() > 1.001 * jnp.trace(hessian) ** 2
+        )
+        status = jnp.select(
+            [~jnp.isfinite(value), ~jnp.isfinite(step).all(), found, search.count == MAX_ITERATIONS],
+            [
+                jnp.where(first, OUTSIDE, NO_SOLUTION),
+                jnp.where(first | concave, NOT_CONVEX, NO_SOLUTION),
+                FOUND,
+                NO_SOLUTION,
+            ],
+            SEARCHING,
+        )
+        return _Search(jnp.where(status <= FOUND, v + share * step, v), search.count + 1, status)
+
+    first = _Search(start, jnp.asarray(0), jnp.asarray(SEARCHING))
+    return jax.lax.while_loop(lambda search: search.status == SEARCHING, improve, first)
+
+
+def curvatures(function: Callable[[Array], Array], v: Array) -> Array:
+    """The eigenvalues of the Hessian in rising order, or NaN outside the function's domain."""
+    return jnp.where(jnp.isfinite(function(v)), jnp.linalg.eigvalsh(jax.hessian(function)(v)), jnp.nan)
+
+
+def _inner_point(function: Callable[[Array], Array], length: int) -> Array:
+    """The first of 0, 1, −1 and 1/(length + 1) at which the function is strictly convex."""
+    points = jnp.outer(jnp.array([0, 1, -1, 1 / (length + 1)]), jnp.ones(length))
+    return points[jnp.argmax(jax.vmap(lambda v: curvatures(function, v)[0] > 0)(points))]
+
+
+class Conjugate:
+    """F*, for a strictly convex F(v, *arguments) of a number or a vector v.
+
+    JAX can differentiate it to any order, in y and in the arguments, by the implicit function theorem.
+    Where there is no transform a plain call raises an error, and a traced one gives NaN.
+    """
+
+    def __init__(self, function: Callable[..., Array], start: Any = None) -> None:
+        if not callable(function):
+            raise InputError(f"Give a function F(v), not a {type(function).__name__}.")
+        self.function = function
+        self.start = start if start is None or is_traced(start) else finite_array(start, "start")
+        self._compiled = jax.jit(self._transform)
+
+    def __call__(self, y: Any, *arguments: Any) -> Array:
+        return self._checked(y, arguments)[0]
+
+    def gradient(self, y: Any, *arguments: Any) -> Array:
+        """∇F*(y), which is the v with ∇F(v) = y."""
+        return self._checked(y, arguments)[1]
+
+    def _checked(self, y: Any, arguments: tuple[Any, ...]) -> tuple[Array, Array]:
+        y = jnp.asarray(y, float) if is_traced(*jax.tree.leaves(y)) else finite_array(y, "y")
+        if y.ndim > 1 or not 0 < y.size <= MAX_ENTRIES:
+            raise InputError(
+                f"y must be a number or a vector of 1 to {MAX_ENTRIES} entries, not shape {y.shape}."
+            )
+        if self.start is not None and self.start.size not in (1, y.size):
+            raise InputError(f"y must have {self.start.size} entries, like start, not {y.size}.")
+        value, v, status, reached = self._compiled(y, arguments)
+        if is_traced(value):
+            return value, v
+        if (failure := _FAILURES.get(int(status))) is not None:
+            raise InputError(failure.format(v=np.asarray(reached).round(6), y=y))
+        return float(value), np.asarray(v)[()]
+
+    def _transform(self, y: Array, arguments: tuple[Any, ...]) -> tuple[Array, Array, Array, Array]:
+        def function(v: Array) -> Array:
+            value = jnp.asarray(self.function(v.reshape(y.shape), *arguments), float)
+            if value.size != 1:
+                raise InputError(
+                    f"F returns shape {value.shape}, not one number. Sum it, with jnp.sum for example."
+                )
+            return value.reshape(())
+
+        def solve(_: Any, start: Array) -> tuple[Array, Any]:
+            search = _maximise(function, flat, start)
+            return jnp.where(search.status == FOUND, search.v, jnp.nan), (
+                search.status.astype(float),
+                search.v,
+            )
+
+        def solve_linear(linear: Callable[[Array], Array], right: Array) -> Array:
+            return jnp.linalg.solve(jax.jacfwd(linear)(jnp.zeros(len(flat))), right)
+
+        flat = y.ravel()
+        start = _inner_point(function, len(flat)) if self.start is None else jnp.ones(len(flat)) * self.start
+        v, (status, reached) = jax.lax.custom_root(
+            lambda v: jax.grad(function)(v) - flat,
+            jax.lax.stop_gradient(start),
+            solve,
+            solve_linear,
+            has_aux=True,
+        )
+        return flat @ v - function(v), v.reshape(y.shape), status, reached.reshape(y.shape)
+
+
+def legendre(function: Callable[..., Array], start: Any = None) -> Conjugate:
+    """The Legendre transform of a strictly convex F(v, *arguments), written with jax.numpy.
+
+    `start` is a point inside F's domain. By default 0, 1, −1 and a point of the simplex are tried.
+
+    >>> legendre(jnp.exp)(2.0)  # 2 log 2 − 2
+    """
+    return Conjugate(function, start)

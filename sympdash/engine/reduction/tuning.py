@@ -1,0 +1,37 @@
+"""The roll-out stage: tuning a trained model through its own reduced dynamics."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from sympdash.engine.networks.autoencoder import Weights, restored
+from sympdash.engine.reduction.frame import Frame
+from sympdash.engine.reduction.snapshots import Snapshots
+from sympdash.engine.training.loop import STRIDE, Plan, Record, train
+from sympdash.engine.training.optimizers import Optimizer
+from sympdash.engine.training.rollout import RolloutLoss, Trajectories
+
+WINDOW = 32
+BATCH_SIZE = 8
+LEARNING_RATE = 3e-4
+OPTIMIZER = Optimizer("soap", "cayley", "decay")
+
+
+def roll_out_stage(
+    frame: Frame,
+    weights: Weights,
+    data: Snapshots,
+    validate: Callable[[Weights], float],
+    steps: int,
+    random: np.random.Generator,
+) -> Iterator[Record]:
+    """Continue training from `weights` on every trajectory of `data`, with steps counted from 0."""
+    states = np.array([frame.stage.project(trajectory) for trajectory in data.states])
+    trajectories = Trajectories(states, data.times, data.thetas, data.controls, frame.around)
+    loss = RolloutLoss(frame.latent, frame.network, min(WINDOW, len(data.times) - 1), frame.substeps)
+    plan = Plan(OPTIMIZER, LEARNING_RATE, steps, 0.0, "float64", STRIDE, keep_best=True)
+    return train(
+        loss, validate, restored(weights), trajectories, loss.batches(trajectories, BATCH_SIZE, random), plan
+    )

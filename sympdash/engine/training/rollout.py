@@ -1,0 +1,70 @@
+"""A loss through the dynamics: solve from a snapshot, and compare with those that follow it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.tree_util import Partial
+
+from sympdash.engine.adjoint.problem import Problem
+from sympdash.engine.adjoint.rule import differentiable_solve
+from sympdash.engine.arrays import Array
+from sympdash.engine.dynamics.integrate import solvers_for
+from sympdash.engine.networks.autoencoder import Autoencoder, Weights
+from sympdash.engine.networks.latent import Surroundings
+from sympdash.engine.training.batches import spread
+from sympdash.engine.training.losses import relative_error
+
+
+class Trajectories(NamedTuple):
+    """Whole trajectories in the coordinates of the network's output, in float64 as the integrator needs."""
+
+    states: Array
+    times: Array
+    thetas: Array
+    controls: Array | None
+    around: Surroundings
+
+
+@dataclass(frozen=True)
+class RolloutLoss:
+    """The relative error of decoded solutions over `window` steps. Its gradient is the adjoint method's.
+
+    `field` takes (weights, surroundings, z, u, θ, t). A sample is a trajectory and a time to start from.
+    """
+
+    field: Callable[..., Array]
+    network: Autoencoder
+    window: int
+    substeps: int
+
+    def batches(self, data: Trajectories, size: int, random: np.random.Generator) -> Iterator[np.ndarray]:
+        return spread(np.ones(len(data.states)), self._places(data), size, random)
+
+    def _places(self, data: Trajectories) -> int:
+        return len(data.times) + self.window - 2
+
+    def __call__(self, weights: Weights, data: Trajectories, batch: Array) -> Array:
+        def roll_out(sample: Array) -> tuple[Array, Array]:
+            trajectory, place = divmod(sample, self._places(data))
+            # Windows that would hang over an end are moved inside, or the ends would hardly ever be seen.
+            first = jnp.clip(place - self.window + 1, 0, len(data.times) - 1 - self.window)
+            span = first + jnp.arange(self.window + 1)
+            states = data.states[trajectory, span]
+            controls = None if data.controls is None else data.controls[trajectory, span[:-1]]
+            z = self.network.encode(weights, states[0])
+            field = Partial(self.field, weights, data.around)
+            problem = Problem(
+                field, data.thetas[trajectory], data.times[span], controls, self.substeps, len(z)
+            )
+            # The robust solver would double the compilation, for weights that are not worth keeping.
+            path = differentiable_solve(problem, z, states=True, solvers=solvers_for(len(z))[:1])
+            return self.network.decode(weights, path), states
+
+        predicted, states = jax.vmap(roll_out)(batch)
+        return relative_error(predicted - states, states)
