@@ -70,19 +70,20 @@ def _samples(data: Snapshots, indices: np.ndarray, y: np.ndarray, with_rates: bo
     return Samples(np.concatenate(states), np.concatenate(rates), thetas, controls)
 
 
-def _batches(training: Training, states: np.ndarray, random: np.random.Generator) -> Iterator[np.ndarray]:
-    count, length, _ = states.shape
+def _batches(
+    training: Training, sizes: np.ndarray, samples: int, random: np.random.Generator
+) -> Iterator[np.ndarray]:
     if training.batching == "shuffled":
-        return shuffled(count * length, training.batch_size, random)
-    # Errors are relative to each trajectory's own size, so small motions are drawn more often.
-    sizes = states.var(axis=1).sum(axis=1)
-    return spread(1 / (sizes + (sizes.mean() or 1) / 5), length, training.batch_size, random)
+        return shuffled(samples, training.batch_size, random)
+    # Errors are relative to each trajectory's own squared size, so small ones are drawn more often.
+    shares = 1 / (sizes + (sizes.mean() or 1) / 5)
+    return spread(shares, samples // len(sizes), training.batch_size, random)
 
 
-def _linear_error(trajectories: list[np.ndarray], y: np.ndarray, stage: Stage) -> float:
+def _linear_error(trajectories: list[np.ndarray], y: np.ndarray, stage: Stage, total: float) -> float:
     pairs = zip(trajectories, y, strict=True)
     missed = sum(half_norms(states - stage.lift(inner)).sum() for states, inner in pairs)
-    return math.sqrt(missed / sum(half_norms(states).sum() for states in trajectories))
+    return math.sqrt(missed / total)
 
 
 def fit_network(
@@ -109,7 +110,10 @@ def fit_network(
     dynamics = training.dynamics_weight > 0 and (learned or data.system is not None)
     samples = _samples(data, used, y, dynamics)
     rate = float(np.linalg.norm(samples.rates) / np.linalg.norm(samples.states)) or 1.0
-    linear_error = _linear_error(trajectories, y, fit.stage) if fit.singular_values.size else None
+    sizes = np.array([half_norms(states).sum() for states in trajectories])
+    linear_error = (
+        _linear_error(trajectories, y, fit.stage, sizes.sum()) if fit.singular_values.size else None
+    )
     frame = Frame.of(run, data, fit, network, hamiltonian_field, rate, linear_error, bool(held.size))
 
     # Without held-out data, a few training trajectories stand in.
@@ -145,7 +149,7 @@ def fit_network(
         lambda w: validation(ReducedModel(frame, restored(w))),
         weights,
         loss_data,
-        _batches(training, samples.states.reshape(len(y), -1, y.shape[-1]), random),
+        _batches(training, sizes, len(states), random),
         plan,
     ):
         model = ReducedModel(frame, restored(record.weights), record.history)
