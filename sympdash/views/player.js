@@ -1,6 +1,7 @@
 // The browser half of player.py.
 
 const FRAME_MS = 30
+const LONGEST_WAIT_MS = 10000
 const ICONS = { play: "M8 5v14l11-7z", pause: "M6 5h4v14H6zm8 0h4v14h-4z" }
 const USES_EVERY_KEY = `input, textarea, select, [contenteditable], .jp-Notebook, [role=slider], [role=tab],
   [role=combobox], [role=listbox], [role=menu], [role=radio], [role=grid], [role=dialog]`
@@ -58,6 +59,7 @@ export function render({ model, view }) {
   let [start, span, steps] = [0, 0, 1]
   let [request, painted] = [null, null]
   const drawn = new Map()
+  const rendered = performance.now()
 
   function draw() {
     const time = start + position * span
@@ -102,7 +104,9 @@ export function render({ model, view }) {
     // After a stall, such as a hidden tab, go on from the same place.
     const elapsed = Math.min(now - painted, 250) / 1000
     painted = now
-    if (!element.checkVisibility()) return
+    // Frames drawn while the page is still being laid out would only delay it.
+    const loading = !view.model.document?.is_idle && now < rendered + LONGEST_WAIT_MS
+    if (loading || !element.checkVisibility()) return
     position = (position + elapsed / model.seconds) % 1
     draw()
   }

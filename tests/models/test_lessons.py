@@ -41,10 +41,10 @@ def test_percent(share, text):
 
 def test_torus_has_the_reference_errors():
     torus = TorusLesson().result
-    assert torus.pod.errors.projection == pytest.approx(0.3447, abs=5e-5)
-    assert torus.pod.errors.reduction == pytest.approx(1.195, abs=5e-4)
-    assert torus.psd.errors.projection == pytest.approx(0.6027, abs=5e-5)
-    assert torus.psd.errors.reduction == pytest.approx(0.6028, abs=5e-5)
+    assert torus.pod.projection == pytest.approx(0.3447, abs=5e-5)
+    assert torus.pod.reduction == pytest.approx(1.195, abs=5e-4)
+    assert torus.psd.projection == pytest.approx(0.6027, abs=5e-5)
+    assert torus.psd.reduction == pytest.approx(0.6028, abs=5e-5)
     assert torus.energy == pytest.approx((1**2 + 3**2) / 2)
     assert (torus.story.headline, answer(torus)) == ("POD fits better than PSD, but predicts worse", "PSD")
 
@@ -74,7 +74,7 @@ def test_the_drawn_orbit_is_the_closed_form():
 
 def test_torus_admits_it_when_pod_works():
     torus = TorusLesson(p2=0.5).result
-    assert leading_coordinates(torus.pod) == [0, 2]
+    assert leading_coordinates(torus.pod) == ["q₁", "p₁"]
     assert answer(torus).startswith("Neither")
     assert torus.story.headline == "POD fits as well as PSD, and predicts as well"
     assert "keeps a whole oscillator" in words(torus)
@@ -96,7 +96,7 @@ def test_oscillators_at_rest_are_refused():
 )
 def test_torus_invariants_and_claims_hold_for_any_settings(**settings):
     torus = TorusLesson(**settings).result
-    pod, psd = torus.pod.errors, torus.psd.errors
+    pod, psd = torus.pod, torus.psd
     assert pod.projection <= psd.projection + 1e-9
     assert psd.energy_drift < 1e-9
     assert pairing(torus.psd) == pytest.approx(1)
@@ -145,9 +145,9 @@ def test_an_odd_dimension_is_refused_as_it_is_set():
 
 def test_prediction_has_the_reference_errors():
     result = PredictionLesson().result
-    assert result.pod.errors.projection == pytest.approx(0.001092, abs=1e-6)
-    assert result.pod.errors.reduction == pytest.approx(11.927683, abs=1e-5)
-    assert result.balanced.errors.reduction == pytest.approx(0.047, abs=5e-4)
+    assert result.pod.projection == pytest.approx(0.001092, abs=1e-6)
+    assert result.pod.reduction == pytest.approx(11.927683, abs=1e-5)
+    assert result.balanced.reduction == pytest.approx(0.047, abs=5e-4)
     assert result.psd.growth_rate == 0
     assert answer(result).startswith("Over 100%")
     assert "doubles every" in words(result)
@@ -156,9 +156,7 @@ def test_prediction_has_the_reference_errors():
 def test_prediction_follows_its_settings():
     assert answer(PredictionLesson(balance=True).result) == "1% to 10%"
     small = PredictionLesson(dim=10, mu=0.51).result
-    assert (small.pod.errors.reduction, small.psd.errors.reduction) == pytest.approx(
-        (0.526944, 0.488104), abs=1e-6
-    )
+    assert (small.pod.reduction, small.psd.reduction) == pytest.approx((0.526944, 0.488104), abs=1e-6)
     assert answer(small) == "10% to 100%"
     assert "too slow to double" in words(small)
     assert "yet" not in PredictionLesson(dim=4).result.story.headline
@@ -168,10 +166,10 @@ def test_long_times_stay_within_the_data_and_keep_energy_apart_from_accuracy():
     result = LongTimesLesson().result
     assert over_trip(result.pod.fit_error, -1) < 1.2 * over_trip(result.pod.fit_error, 0) < 0.01
     assert "stays within the training data" in words(result)
-    assert result.pod.errors.energy_drift > 1
+    assert result.pod.energy_drift > 1
     assert answer(result) == "By over 100%"
     for model in (result.psd, result.small_psd):
-        assert model.errors.energy_drift < 1e-10
+        assert model.energy_drift < 1e-10
     assert over_trip(result.psd.prediction_error, -1) < 0.03
     assert over_trip(result.small_psd.prediction_error, -1) > 0.5
     assert percent(over_trip(result.small_psd.prediction_error, -1)) in words(result)
@@ -179,7 +177,7 @@ def test_long_times_stay_within_the_data_and_keep_energy_apart_from_accuracy():
 
 def test_long_times_admit_it_when_pod_keeps_its_energy():
     result = LongTimesLesson(trips=3).result
-    assert result.pod.errors.energy_drift < 0.01
+    assert result.pod.energy_drift < 0.01
     assert answer(result) == "By under 1%"
     assert "happens to stay close" in words(result)
 

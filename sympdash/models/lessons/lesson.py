@@ -44,7 +44,9 @@ class Lesson(param.Parameterized):
     title: ClassVar[str]
 
     revealed = param.Boolean(default=False, doc="Whether the result is shown, or the question.")
-    guess = param.Selector(default="", objects=["", *CHOICES], doc="The letter of the reader's prediction.")
+    guess: Any = param.Selector(
+        default="", objects=["", *CHOICES], doc="The letter of the reader's prediction."
+    )
 
     @classmethod
     def settings(cls) -> list[str]:

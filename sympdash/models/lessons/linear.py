@@ -11,8 +11,9 @@ from sympdash.engine.geometry.symplectic import apply_j
 
 if TYPE_CHECKING:
     from sympdash.engine.dynamics.trajectory import Trajectory
-    from sympdash.engine.reduction.measures import Errors
     from sympdash.engine.reduction.model import ReducedModel
+
+_FIGURES = ("projection", "reduction", "energy_drift", "diverged_at")
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,10 @@ class Trial:
 
     label: str
     method: str
-    errors: Errors
+    projection: float
+    reduction: float
+    energy_drift: float
+    diverged_at: int | None
     fitted: np.ndarray
     """The true states, encoded and decoded."""
     predicted: np.ndarray
@@ -59,7 +63,7 @@ def trial(label: str, rom: ReducedModel, truth: Trajectory, shown: slice = slice
     return Trial(
         label=label,
         method=rom.run.method,
-        errors=comparison.errors,
+        **{name: getattr(comparison.errors, name) for name in _FIGURES},
         fitted=fitted,
         predicted=thinned(comparison.reduced.states),
         fit_error=np.linalg.norm(fitted - states, axis=1) / typical_norm,

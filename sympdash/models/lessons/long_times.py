@@ -66,10 +66,10 @@ class LongTimes:
             ),
             question=f"The true energy is constant. How far does POD's stray in {self.trips} round trips?",
             choices=(f"By under {low}", f"By {low} to {high}", f"By over {high}"),
-            answer=bisect_left(_ANSWER_LIMITS, pod.errors.energy_drift),
+            answer=bisect_left(_ANSWER_LIMITS, pod.energy_drift),
             headline=(
-                f"POD's energy strays by {percent(pod.errors.energy_drift)}, "
-                f"and PSD's by {percent(psd.errors.energy_drift)}"
+                f"POD's energy strays by {percent(pod.energy_drift)}, "
+                f"and PSD's by {percent(psd.energy_drift)}"
             ),
             sections=(
                 ("Structure bounds the solution", self._about_structure()),
@@ -87,7 +87,7 @@ class LongTimes:
         }
         fate = (
             "here it happens to stay close"
-            if self.pod.errors.energy_drift <= _ANSWER_LIMITS[0]
+            if self.pod.energy_drift <= _ANSWER_LIMITS[0]
             else f"its fastest mode grows at a rate of {self.pod.growth_rate:.2g}"
         )
         return (
@@ -99,7 +99,7 @@ class LongTimes:
     def _about_accuracy(self) -> str:
         small = self.small_psd
         return (
-            f"PSD with only {SMALL_DIM} vectors keeps its energy to {percent(small.errors.energy_drift)}, and "
+            f"PSD with only {SMALL_DIM} vectors keeps its energy to {percent(small.energy_drift)}, and "
             f"its last trip is off by {percent(over_trip(small.prediction_error, -1))}. Structure keeps a "
             "model from blowing up. It does not keep it right."
         )

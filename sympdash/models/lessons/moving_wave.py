@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import param
@@ -112,7 +113,7 @@ class MovingWaveLesson(Lesson):
 
     dim = Dimension(4, bounds=(2, 40), step=2, label="Basis vectors", doc="The linear basis's size.")
     mu = param.Number(0.625, bounds=(0.42, 0.66), step=0.005, label="Wave speed μ", doc="Faster is narrower.")
-    target = param.Selector(
+    target: Any = param.Selector(
         default=0.01,
         objects={percent(share): share for share in (0.3, 0.1, 0.01, 0.001)},
         label="Target error",

@@ -46,9 +46,9 @@ class Prediction:
     @property
     def story(self) -> Story:
         pod = self.pod
-        fit, prediction = percent(pod.errors.projection), percent(pod.errors.reduction)
+        fit, prediction = percent(pod.projection), percent(pod.reduction)
         low, middle, high = map(percent, _ANSWER_LIMITS)
-        surprising = pod.errors.reduction > _MUCH_WORSE * pod.errors.projection
+        surprising = pod.reduction > _MUCH_WORSE * pod.projection
         return Story(
             setup=(
                 f"{pod.label} with {self.dim} vectors, from {len(_papers_data())} training waves, reconstructs "
@@ -61,7 +61,7 @@ class Prediction:
                 f"{middle} to {high}",
                 f"Over {high}: worse than predicting zero",
             ),
-            answer=bisect_left(_ANSWER_LIMITS, pod.errors.reduction),
+            answer=bisect_left(_ANSWER_LIMITS, pod.reduction),
             headline=(
                 f"{pod.label} fits to {fit}, {'yet' if surprising else 'and'} its prediction is off by {prediction}"
             ),
@@ -87,7 +87,7 @@ class Prediction:
         return f"The reduced equation ż = AᵀLAz is the true one, ẋ = Lx, seen through the basis A. {growth}"
 
     def _about_balance(self) -> str:
-        before, after = self.plain.errors.reduction, self.balanced.errors.reduction
+        before, after = self.plain.reduction, self.balanced.reduction
         change = {-1: "lowers", 0: "leaves", 1: "raises"}[compare(after, before)]
         figures = (
             f"at {percent(after)}" if change == "leaves" else f"from {percent(before)} to {percent(after)}"
@@ -98,7 +98,7 @@ class Prediction:
         )
 
     def _about_psd(self) -> str:
-        psd, pod = self.psd.errors, self.pod.errors
+        psd, pod = self.psd, self.pod
         return (
             f"PSD fits to {percent(psd.projection)}, {VERDICTS[compare(psd.projection, pod.projection)]} "
             f"{self.pod.label}, and predicts to {percent(psd.reduction)}, "

@@ -36,20 +36,20 @@ class Torus:
 
     @property
     def story(self) -> Story:
-        fit = compare(self.pod.errors.projection, self.psd.errors.projection)
-        prediction = compare(self.pod.errors.reduction, self.psd.errors.reduction)
+        fit = compare(self.pod.projection, self.psd.projection)
+        prediction = compare(self.pod.reduction, self.psd.reduction)
         adverb = {-1: "better", 0: "as well", 1: "worse"}
         return Story(
             setup=(
                 "Two oscillators wind round a torus in four dimensions. POD and PSD each keep a plane: POD "
-                f"misses {percent(self.pod.errors.projection)} of the orbit and PSD "
-                f"{percent(self.psd.errors.projection)}."
+                f"misses {percent(self.pod.projection)} of the orbit and PSD "
+                f"{percent(self.psd.projection)}."
             ),
             question="Now each model runs alone in its plane. Which stays closer to the true orbit?",
             choices=("POD", "Neither: they do equally well", "PSD"),
             answer=prediction + 1,
             headline=(
-                f"POD fits {VERDICTS[fit]} PSD, {'and' if fit == prediction else 'but'} "
+                f"POD fits {VERDICTS[fit]} PSD, {'but' if prediction == 1 else 'and'} "
                 f"predicts {adverb[prediction]}"
             ),
             sections=(
@@ -59,36 +59,37 @@ class Torus:
         )
 
     def _about_pod(self) -> str:
-        first, second = leading_coordinates(self.pod)
-        plane = f"Its plane is nearest to that of {COORDINATES[first]} and {COORDINATES[second]}"
         paired = pairing(self.pod)
-        if paired > 0.9:
-            reason = "a position and its own momentum: by luck it keeps a whole oscillator."
+        if paired > 0.95:
+            reason = "By luck that is a position and its own momentum, so it keeps a whole oscillator."
         elif paired < 0.3:
-            reason = "which do not drive each other: what would move them is projected away."
+            reason = "Its two directions hardly drive each other: what would move them is projected away."
         else:
-            reason = "but it mixes the two oscillators, so part of what drives it is projected away."
+            reason = "Part of what drives its two directions is projected away."
         return (
-            f"{plane}, {reason} The symplectic area |a₁ᵀJa₂| of its basis is {paired:.2g}, where a "
-            f"conjugate pair has 1. Its point moves at {percent(pace(self.pod))} of the speed of the "
-            f"projected orbit, and its energy drifts by {percent(self.pod.errors.energy_drift)}."
+            f"{_plane(self.pod)} {reason} They span a symplectic area of {paired:.2g}, where a conjugate pair "
+            f"spans 1. Its point moves at {percent(pace(self.pod))} of the speed of the projected orbit, and its "
+            f"energy drifts by {percent(self.pod.energy_drift)}."
         )
 
     def _about_psd(self) -> str:
-        first, second = leading_coordinates(self.psd)
         return (
-            f"Its plane is nearest to that of {COORDINATES[first]} and {COORDINATES[second]}, with area "
-            f"{pairing(self.psd):.2g}, so the reduced model is itself an oscillator. Its point moves at "
-            f"{percent(pace(self.psd))} of the speed of the projected orbit. It holds "
-            f"{percent(self.psd.energy[0] / self.energy)} of the true energy, which drifts by "
-            f"{percent(self.psd.errors.energy_drift)}. What it leaves out stays out: its prediction is "
-            f"off by {percent(self.psd.errors.reduction)}."
+            f"{_plane(self.psd)} Its two directions span an area of {pairing(self.psd):.2g}, so the reduced model "
+            f"is itself an oscillator, moving at {percent(pace(self.psd))} of that speed. It holds "
+            f"{percent(self.psd.energy[0] / self.energy)} of the true energy, with a drift of "
+            f"{percent(self.psd.energy_drift)}. Its prediction is off by {percent(self.psd.reduction)}, and none in "
+            f"its plane could be off by less than {percent(self.psd.projection)}."
         )
 
 
-def leading_coordinates(model: Trial) -> list[int]:
-    """The two coordinates that lie most nearly in the model's plane."""
-    return sorted(np.argsort(-np.linalg.norm(model.basis, axis=1))[:2].tolist())
+def leading_coordinates(model: Trial) -> list[str]:
+    """The coordinates that lie almost in the model's plane."""
+    return [name for name, row in zip(COORDINATES, model.basis, strict=True) if np.linalg.norm(row) > 0.9]
+
+
+def _plane(model: Trial) -> str:
+    names = leading_coordinates(model)
+    return f"It mostly keeps {' and '.join(names)}." if len(names) == 2 else "It mixes the coordinates."
 
 
 def pairing(model: Trial) -> float:

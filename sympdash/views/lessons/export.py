@@ -9,7 +9,8 @@ from urllib.parse import urlencode
 
 import panel as pn
 from bokeh.document import Document
-from bokeh.models import UIElement
+from bokeh.models.ui import UIElement
+from bokeh.resources import INLINE
 from panel.io.notebook import patch_inline_stylesheets
 from panel.io.save import save
 
@@ -64,7 +65,7 @@ def lesson_html(slug: str, settings: Mapping[str, str] | None = None, projector:
     # Panel 1.9 inlines its scripts when it saves, but leaves its style sheets on a CDN.
     for model in list(document.select({"type": UIElement})):
         patch_inline_stylesheets(model)
-    save(document, file, title=lesson.title, resources="inline", template=_TEMPLATE)
+    save(document, file, title=lesson.title, resources=INLINE, template=_TEMPLATE)
     return file.getvalue()
 
 

@@ -61,10 +61,9 @@ def matrix(values: np.ndarray, rows: Sequence[str] = ()) -> str:
 def scores(trials: Iterable[Trial]) -> str:
     rows = ""
     for trial in trials:
-        errors = trial.errors
-        figures = [percent(errors.projection), percent(errors.reduction), percent(errors.energy_drift)]
-        if errors.diverged_at is not None:
-            figures[1] = f"diverged at step {errors.diverged_at}"
+        figures = [percent(trial.projection), percent(trial.reduction), percent(trial.energy_drift)]
+        if trial.diverged_at is not None:
+            figures[1] = f"diverged at step {trial.diverged_at}"
         cells = "".join(f"<td>{figure}</td>" for figure in figures)
         rows += f"<tr><td>{theme.swatch(trial.method)}{trial.label}</td>{cells}</tr>"
     return (

@@ -33,8 +33,8 @@ class Chart:
             stylesheets=[":host { height: max(13rem, min(29vh, 55vw)) !important; flex: none !important; }"],
             tools="",
             toolbar_location=None,
-            x_range=Range1d(0, 1),
-            y_range=Range1d(0.1, 1),
+            x_range=Range1d(start=0, end=1),
+            y_range=Range1d(start=0.1, end=1),
             y_axis_type="log" if log else "linear",
         )
         self.figure.yaxis.ticker.desired_num_ticks = 4

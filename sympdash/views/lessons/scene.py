@@ -65,8 +65,8 @@ class Camera(JSComponent):
         """A plot with a floor and labelled axes."""
         plot = models.Plot(
             name=name,
-            x_range=models.Range1d(-1, 1),
-            y_range=models.Range1d(-1, 1),
+            x_range=models.Range1d(start=-1, end=1),
+            y_range=models.Range1d(start=-1, end=1),
             height=200,  # only the least: the style sheet follows the window
             sizing_mode="stretch_width",
             toolbar_location=None,
@@ -95,14 +95,12 @@ class Camera(JSComponent):
 
     def curve(
         self, plot: models.Plot, source: Any, color: str, width: float, alpha: float = 1, **options: Any
-    ) -> models.GlyphRenderer:
+    ) -> Any:
         """A line that fades with depth, or with age if `kind` is "trail". A NaN breaks it."""
         glyph = models.MultiLine(line_color=color, line_width=width, line_alpha="alpha", line_join="round")
         return self._draw(plot, source, options.pop("kind", "curve"), alpha, glyph, **options)
 
-    def point(
-        self, plot: models.Plot, source: Any, color: str, size: float, hollow: bool = False
-    ) -> models.GlyphRenderer:
+    def point(self, plot: models.Plot, source: Any, color: str, size: float, hollow: bool = False) -> Any:
         glyph = models.Scatter(
             size="size",
             fill_color=None if hollow else color,
@@ -113,7 +111,7 @@ class Camera(JSComponent):
 
     def _draw(
         self, plot: models.Plot, source: Any, kind: str, strength: float, glyph: Any, **options: Any
-    ) -> models.GlyphRenderer:
+    ) -> Any:
         columns = {"points": ("x", "y", "size"), "labels": ("x", "y", "text")}.get(
             kind, ("xs", "ys", "alpha")
         )

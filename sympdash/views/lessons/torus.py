@@ -75,10 +75,10 @@ class _Side:
             track.show(times, **predicted)
         self.name.object = (
             f'<div class="caption"><b style="color: {theme.color(model.method)}">{model.label}</b>'
-            f"<span>fit error <b>{percent(model.errors.projection)}</b></span></div>"
+            f"<span>fit error <b>{percent(model.projection)}</b></span></div>"
         )
         self.verdict.object = (
-            f'<div class="caption"><span>prediction error <b>{percent(model.errors.reduction)}</b></span>'
+            f'<div class="caption"><span>prediction error <b>{percent(model.reduction)}</b></span>'
             f"<span>speed <b>{percent(pace(model))}</b></span></div>"
         )
         self.matrices.object = (
