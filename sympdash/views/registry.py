@@ -27,6 +27,7 @@ _ENTRIES = (
     PageEntry("prediction", "3 Prediction", "sympdash.views.lessons.prediction:PredictionPage"),
     PageEntry("long-times", "4 Long times", "sympdash.views.lessons.long_times:LongTimesPage"),
     PageEntry("workbench", "Workbench", "sympdash.views.workbench.page:WorkbenchPage"),
+    PageEntry("study", "Study", "sympdash.views.study.page:StudyPage"),
 )  # fmt: skip
 
 PAGES = {entry.slug: entry for entry in _ENTRIES}

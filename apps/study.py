@@ -1,0 +1,5 @@
+"""The Study page, for `panel serve apps/*.py`."""
+
+import sympdash as sd
+
+sd.dashboard(page="study").servable()
