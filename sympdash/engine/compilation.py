@@ -34,6 +34,8 @@ def _avoid_miscompilation() -> None:
         flags.append("--xla_cpu_experimental_ynn_fusion_type=LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT")
     if jax.__version_info__ < (0, 11):
         flags.append("--xla_cpu_use_fusion_emitters=false")
+        # For speed alone: a reduced solve becomes one kernel, as it does by itself in later releases.
+        flags.append("--xla_backend_extra_options=xla_cpu_small_while_loop_byte_threshold=4000000")
     if not flags:
         return
     users = os.environ.get("XLA_FLAGS")

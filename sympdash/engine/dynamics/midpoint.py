@@ -24,19 +24,29 @@ from sympdash.engine.arrays import Array, array_module
 TOLERANCE = 1e-13
 ROUNDING_FLOOR = 1e-10
 MAX_ITERATIONS = {"fixed-point": 100, "broyden": 60, "newton": 30, "krylov": 30}
+PREDICTOR_ORDER = {"fixed-point": 4, "broyden": 5}
+"""Earlier velocities that give the first guess. Newton is for stiff steps, where that would overshoot."""
 
 
 class Memory(NamedTuple):
-    """What a step hands to the next: its velocity, how that changed, and Broyden's matrix."""
+    """What a step hands to the next: backward differences of the velocity, and Broyden's matrix."""
 
-    velocity: Array
-    trend: Array
+    differences: Array
+    steps: Array
     inverse: Array | None
 
 
 def initial_memory(x: Array, solver: str) -> Memory:
     inverse = jnp.eye(len(x), dtype=x.dtype) if solver == "broyden" else None
-    return Memory(jnp.zeros_like(x), jnp.zeros_like(x), inverse)
+    return Memory(jnp.zeros((PREDICTOR_ORDER.get(solver, 0), len(x)), x.dtype), jnp.asarray(0), inverse)
+
+
+def _remember(memory: Memory, velocity: Array, inverse: Array | None) -> Memory:
+    rows, difference = [], velocity
+    for order, earlier in enumerate(memory.differences):
+        rows.append(jnp.where(order <= memory.steps, difference, 0))
+        difference = difference - earlier
+    return Memory(jnp.stack(rows) if rows else memory.differences, memory.steps + 1, inverse)
 
 
 def assess(x: Array, move: Array, correction: Array, earlier: Array) -> tuple[Array, Array]:
@@ -103,10 +113,8 @@ def midpoint_step(
     def unfinished(state: _Iterate) -> Array:
         return ~state.converged & (state.count < MAX_ITERATIONS[solver]) & ~jnp.isnan(state.errors[1])
 
-    # Extrapolation helps the cheap solvers. Newton is for stiff steps, where it would overshoot.
-    guess = memory.velocity + memory.trend if solver in ("fixed-point", "broyden") else jnp.zeros_like(x)
+    guess = memory.differences.sum(axis=0)
     unknown = jnp.asarray(jnp.inf, x.dtype)
     first = _Iterate(guess, memory.inverse, guess, (unknown, unknown), jnp.asarray(0), jnp.asarray(False))
     last = jax.lax.while_loop(unfinished, improve, first)
-    trend = jnp.where(memory.velocity.any(), last.velocity - memory.velocity, 0)
-    return x + h * last.velocity, Memory(last.velocity, trend, last.inverse), last.converged
+    return x + h * last.velocity, _remember(memory, last.velocity, last.inverse), last.converged

@@ -101,9 +101,17 @@ class System(Model):
         self.forcing = None if forcing is None else declarations.check_forcing(forcing, self.size)
         self.inputs = 0 if self.forcing is None else self.forcing.shape[1]
         self.grid = declarations.check_grid(grid, self.size)
-        self.total_energy = jax.jit(lambda x, theta: hamiltonian(*halves(x), **self.named(theta)))
-        """H of one state, traceable."""
         self._verify()
+
+    @cached_property
+    def total_energy(self) -> Any:
+        """H(x, θ) of one state, traceable."""
+        return jax.jit(lambda x, theta: self.hamiltonian(*halves(x), **self.named(theta)))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """For a trip to a cluster's worker, where compiled code is made again."""
+        cached = {name for name in vars(self) if isinstance(getattr(type(self), name, None), cached_property)}
+        return {name: value for name, value in vars(self).items() if name not in cached}
 
     @staticmethod
     def from_lagrangian(
