@@ -94,7 +94,6 @@ class Shell(pn.viewable.Viewer):
         self._page.param.watch(
             lambda event: self._link.write({"theme": "dark" if event.new else None}), "dark_theme"
         )
-        self._toolbar.param.watch(lambda _: self._page.param.update(sidebar_open=False), "phone")
         if in_session():
             pn.state.on_session_destroyed(lambda _: self.close())
 

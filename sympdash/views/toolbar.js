@@ -46,7 +46,8 @@ function messageCorner(model) {
   return corner
 }
 
-export function render({model}) {
-  if (matchMedia(PHONE).matches) model.phone = true
+export function render({model, view}) {
+  // On a phone the page's drawer would cover it.
+  if (matchMedia(PHONE).matches) view.parent.model.data.sidebar_open = false
   return element("div", {className: "toolbar"}, ...navigation(model), messageCorner(model))
 }

@@ -36,7 +36,6 @@ class Toolbar(JSComponent):
 
     pages = param.List([[entry.slug, entry.title] for entry in PAGES.values()], doc="Slugs and titles.")
     page = param.Selector(objects=list(PAGES), doc="The slug of the open page.")
-    phone = param.Boolean(doc="Set by a browser whose drawer would cover the page.")
     messages = param.List(doc="The latest messages, numbered so that each is shown once.")
 
     _esm = Path(__file__).with_suffix(".js")

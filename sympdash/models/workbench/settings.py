@@ -13,6 +13,7 @@ from sympdash.engine.dynamics.system import MARGIN, System
 from sympdash.engine.errors import InputError
 from sympdash.engine.options import Option, check_options
 from sympdash.engine.reduction.methods import METHODS
+from sympdash.engine.reduction.methods.autoencoders import TrainedMethod
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.run import SEED, Run, SystemRef
 from sympdash.engine.reduction.sampling import COUNT, Sampling
@@ -57,7 +58,9 @@ class Settings(param.Parameterized):
     sampling = param.Dict({}, doc="The margin and count of a system's snapshots.")
     parameters = param.Dict({}, doc="The values to solve at. They need no new training.")
     horizon = param.Number(1.0, bounds=(1, 3), doc="How long to solve, in lengths of the training data.")
-    method = param.Selector(default="sae", objects=list(METHODS), doc="The method to compare with POD and PSD.")
+    method = param.Selector(
+        default="sae", objects=list(METHODS), doc="The method to compare with POD and PSD."
+    )
     dim = param.Integer(4, doc="The latent dimension, 2n.")
     seed = param.Integer(0, bounds=SEED.bounds, doc=SEED.doc)
     options = param.Dict({}, doc="The method's options.")
@@ -91,9 +94,14 @@ class Settings(param.Parameterized):
     def set_entry(self, group: str, option: Option, value: Any) -> None:
         """Change one entry of a dictionary-valued parameter. None restores its default."""
         entries = {**getattr(self, group), option.name: value}
-        if value is None or value == option.default:
+        if value is None or value == self._automatic(group, option):
             del entries[option.name]
         setattr(self, group, entries)
+
+    def effective(self, group: str, option: Option) -> Any:
+        """The entry's value, or the one that a preset or the system would choose, if that is known."""
+        entries = getattr(self, group)
+        return entries[option.name] if option.name in entries else self._automatic(group, option)
 
     def set_entry_from_text(self, group: str, option: Option, text: str) -> None:
         self.set_entry(group, option, option.parse(text) if text.strip() else None)
@@ -108,10 +116,14 @@ class Settings(param.Parameterized):
     def adopt(self, run: Run, model: ReducedModel | None) -> None:
         """Take the settings of an earlier run."""
         values = self._source_values(run, model)
-        sampling = run.sampling and {"margin": run.sampling.margin, "count": run.sampling.count}
-        if sampling and values["system"] != FILE:
-            usual = Sampling().resolved(self._problem(values).source)  # type: ignore[arg-type]
-            values["sampling"] = {n: v for n, v in sampling.items() if v not in (None, getattr(usual, n))}
+        source = self._problem(values).source
+        if run.sampling and not run.sampling.values and isinstance(source, System):
+            usual = {
+                "margin": Sampling().resolved(source),
+                "count": Sampling(run.sampling.margin).resolved(source),
+            }
+            taken = vars(run.sampling)
+            values["sampling"] = {n: taken[n] for n in usual if taken[n] != getattr(usual[n], n)}
         if self._problem(values) is self.choice.problem:
             del values["parameters"]
         self._change(
@@ -137,6 +149,17 @@ class Settings(param.Parameterized):
                     yield _link_key(name, option.name), partial(self.set_entry_from_text, name, option)
             else:
                 yield name, partial(set_from_text, self, name)
+
+    def _automatic(self, group: str, option: Option) -> Any:
+        method, source = METHODS[self.method], self.choice.problem.source
+        others = {name: value for name, value in getattr(self, group).items() if name != option.name}
+        if option.default is None and group == "options" and isinstance(method, TrainedMethod):
+            return getattr(
+                method.recipe(check_options(method.options, others, method.name)), option.name, None
+            )
+        if group == "sampling" and isinstance(source, System):
+            return getattr(Sampling(**others).resolved(source), option.name)
+        return option.default
 
     def _on_set(self, *events: param.parameterized.Event) -> None:
         given = {event.name: event.new for event in events}

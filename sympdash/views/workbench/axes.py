@@ -12,15 +12,17 @@ from bokeh.models import Range1d
 from sympdash.views import theme
 
 _MOST_DECADES = 8
+# Two rows of plots and the text around them fill the window, whatever its height.
+_HEIGHT = "clamp(14rem, 50vh - 10rem, 30rem)"
 
 
-def fixed_figure(title: str, x_label: str, height: int, log: bool = False, **options: Any) -> Any:
+def fixed_figure(title: str, x_label: str, log: bool = False, **options: Any) -> Any:
     ranges = {
         "x_range": Range1d(0, 1),
         "y_range": Range1d(0.01, 1),
         "y_axis_type": "log" if log else "linear",
     }
-    plot = theme.figure(title, x_label, height=height, **ranges, **options)
+    plot = theme.figure(title, x_label, styles={"height": _HEIGHT}, **ranges, **options)
     for ticker in (plot.xaxis.ticker, plot.yaxis.ticker):
         ticker.desired_num_ticks = 4
     return plot

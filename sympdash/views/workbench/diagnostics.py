@@ -11,8 +11,8 @@ from sympdash.models.workbench.scene import Scene
 from sympdash.models.workbench.series import error_map
 from sympdash.views import theme
 from sympdash.views.workbench.axes import cover_decades, fixed_figure, span
+from sympdash.views.workbench.curve_plot import CurvePlot
 from sympdash.views.workbench.fields import SLOTS, Line, lines_of
-from sympdash.views.workbench.overview import CurvePlot
 from sympdash.views.workbench.wording import run_name
 
 _SMALLEST_ERROR = 1e-4
@@ -25,7 +25,7 @@ class ErrorMaps:
         self._shown = [Line()] * SLOTS
         mapper = LogColorMapper(palette="Magma256", low=_SMALLEST_ERROR, high=1)
         self._sources = [ColumnDataSource(dict(_NO_MAP), syncable=False) for _ in range(SLOTS - 1)]
-        self._plots = [fixed_figure(" ", "space", 300, y_label="time") for _ in self._sources]
+        self._plots = [fixed_figure(" ", "space", y_label="time") for _ in self._sources]
         self._ends = [Span(dimension="width", line_color="white", line_dash="dashed") for _ in self._sources]
         for plot, source, end in zip(self._plots, self._sources, self._ends, strict=True):
             picture = plot.image("image", x="x", y="y", dw="dw", dh="dh", source=source, color_mapper=mapper)
@@ -63,13 +63,11 @@ class SingularValues:
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
         self._scene: Scene | None = None
-        self._curves = CurvePlot(
-            "Singular values, over the largest", "latent dimension", log=True, height=300
-        )
+        self._curves = CurvePlot("Singular values, over the largest", "latent dimension", log=True)
         self._kept = Span(dimension="height", line_color=theme.MUTED_COLOR, line_dash="dashed", line_width=2)
         self._curves.plot.add_layout(self._kept)
         note = theme.prose(
-            f"<p>{theme.swatch('pod')}POD takes the singular vectors of the states [q, p], a dimension each. "
+            f"<p>{theme.swatch('pod')}POD takes the singular vectors of the states [q, p], a dimension each.<br>"
             f"{theme.swatch('psd')}PSD takes those of the q and the p side by side, two dimensions each.</p>"
             "<p>A linear basis loses everything to the right of the dashed line, the chosen dimension. Where the "
             "values fall slowly, as for a moving wave, no small basis is accurate. An autoencoder is not bound by "

@@ -18,7 +18,8 @@ from sympdash.views.workbench.axes import cover, extent, fixed_figure, span
 from sympdash.views.workbench.wording import FULL, run_name
 
 SLOTS = 4
-_HEIGHT = 225
+# The truth is a broad band, so that it still shows behind a model that matches it.
+TRUTH_STYLE = {"line_width": 9, "line_alpha": 0.45}
 _HALVES = {"q": "Position q", "p": "Momentum p"}
 _FEW_NODES = 16
 _DIVERGING = interp_palette(["#053061", "#4393c3", "#f7f7f7", "#d6604d", "#67001f"], 255)
@@ -47,7 +48,7 @@ class Curves:
     """q and p along a line of nodes."""
 
     def __init__(self, player: Player) -> None:
-        self._plots = {half: fixed_figure(title, "", _HEIGHT) for half, title in _HALVES.items()}
+        self._plots = {half: fixed_figure(title, "") for half, title in _HALVES.items()}
         self._tracks = [player.curves("x", "q", "p") for _ in range(SLOTS)]
         self._glyphs = [self._draw(track.source, slot) for slot, track in enumerate(self._tracks)]
         self._shown = [Line()] * SLOTS
@@ -74,7 +75,7 @@ class Curves:
         if guide := next((line.series for line in lines if line.series), None):
             for half, plot in self._plots.items():
                 cover(plot.x_range, *extent([x]), padding=0.1 if len(x) <= _FEW_NODES else 1e-3)
-                cover(plot.y_range, *extent([getattr(guide, half)]), padding=0.2)
+                cover(plot.y_range, *extent([getattr(guide, half)]), padding=0.28)
 
     def clear(self) -> None:
         self._shown = [Line()] * SLOTS
@@ -82,10 +83,9 @@ class Curves:
             track.clear()
 
     def _draw(self, source: ColumnDataSource, slot: int) -> list[Any]:
-        # The truth is a broad band, so that it still shows behind a model that matches it.
-        style = {"line_width": 9, "line_alpha": 0.45} if slot == 0 else {"line_width": theme.LINE_WIDTH}
+        style = TRUTH_STYLE if slot == 0 else {"line_width": theme.LINE_WIDTH}
         return [
-            plot.line("x", half, source=source, level="overlay", line_join="round", **style).glyph
+            plot.line("x", half, source=source, line_join="round", **style).glyph
             for half, plot in self._plots.items()
         ]
 
@@ -97,7 +97,6 @@ class Curves:
                         "x",
                         half,
                         source=track.source,
-                        level="overlay",
                         size=11 if slot else 22,
                         line_color=None,
                     )
@@ -116,7 +115,7 @@ class Pictures:
     def __init__(self, player: Player) -> None:
         self._mapper = LinearColorMapper(palette=_DIVERGING, low=-1, high=1)
         self._tracks = [player.images("image") for _ in range(SLOTS)]
-        self._plots = [fixed_figure(" ", "", _HEIGHT, x_axis_type=None) for _ in range(SLOTS)]
+        self._plots = [fixed_figure(" ", "", x_axis_type=None) for _ in range(SLOTS)]
         for plot, track in zip(self._plots, self._tracks, strict=True):
             plot.image("image", x=0, y=0, dw=1, dh=1, source=track.source, color_mapper=self._mapper)
             plot.yaxis.visible = plot.grid.visible = False

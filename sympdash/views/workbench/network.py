@@ -12,9 +12,9 @@ from sympdash.models.workbench.bench import Workbench
 from sympdash.views import theme
 from sympdash.views.theme import as_text
 
-_LAYER, _FUNNEL, _GAP, _HEIGHT, _LOWEST = 30, 84, 5, 170, 34
+_LAYER, _FUNNEL, _GAP, _HEIGHT, _LOWEST = 30, 84, 5, 130, 34
 _CSS = """
-svg { width: 100%; max-height: 17rem; font-size: 13px; fill: currentColor; text-anchor: middle; }
+svg { width: 100%; max-height: max(11.5rem, 50vh - 13rem); font-size: 13px; fill: currentColor; text-anchor: middle; }
 text { dominant-baseline: central; }
 .dim { font-weight: 700; font-size: 14px; }
 .drawing { overflow-x: auto; }
@@ -43,7 +43,7 @@ class Network:
 def drawing(model: ReducedModel) -> str:
     """An SVG picture of the encoder and the decoder. A layer's height grows with its dimension."""
     encoder, decoder = model.blocks()
-    color, middle = theme.color(model.method), 40 + _HEIGHT / 2
+    color, middle = theme.color(model.method), 28 + _HEIGHT / 2
 
     def reach(dim: int) -> float:
         share = math.log(dim / model.dim) / (math.log(2 * model.size / model.dim) or 1)
@@ -75,13 +75,13 @@ def drawing(model: ReducedModel) -> str:
         caption = (
             "the decoder's layers, inverted" if tied else f"{weights:,} weights" if weights else "linear"
         )
-        return f'<text class="dim" x="{(left + x) / 2}" y="16">{name}: {caption}</text>{"".join(shapes)}', x
+        return f'<text class="dim" x="{(left + x) / 2}" y="12">{name}: {caption}</text>{"".join(shapes)}', x
 
     first, waist = half(encoder, "Encoder", 30)
     second, end = half(decoder, "Decoder", waist + 2 * _LOWEST)
     latent = waist + _LOWEST - _GAP / 2
     return (
-        f'<svg viewBox="0 0 {end + 30} {_HEIGHT + 70}" style="min-width:{0.55 * end:.0f}px" role="img" '
+        f'<svg viewBox="0 0 {end + 30} {_HEIGHT + 54}" style="min-width:{0.55 * end:.0f}px" role="img" '
         f'aria-label="The network">{first}{second}'
         f'<circle cx="{latent}" cy="{middle}" r="22" fill="none" stroke="{color}" stroke-width="3"/>'
         f'<text class="dim" x="{latent}" y="{middle}">{model.dim}</text>'

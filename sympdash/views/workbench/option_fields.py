@@ -42,6 +42,7 @@ class OptionFields:
         def apply(event: Any) -> None:
             if event.new != self._value(group, option):
                 self._attempt(partial(self._set, group, option, event.new))
+                self.sync()
 
         widget = self._widget(option, self._value(group, option))
         widget.param.watch(apply, "value")
@@ -50,12 +51,12 @@ class OptionFields:
     def _widget(self, option: Option, value: Any) -> Any:
         shared = {"label": title(option.name), "value": value, "helper_text": option.doc, **FIELD}
         if not _has_choices(option):
-            return pmui.TextInput(placeholder=to_text(option.default) or _AUTOMATIC, **shared)
+            return pmui.TextInput(placeholder=_AUTOMATIC, **shared)
         choices = [to_text(choice) for choice in option.choices or (True, False)]
         return pmui.Select(options=[_AUTOMATIC] * (option.default is None) + choices, **shared)
 
     def _value(self, group: str, option: Option) -> Any:
-        text = to_text(getattr(self._settings, group).get(option.name, option.default))
+        text = to_text(self._settings.effective(group, option))
         return text or _AUTOMATIC if _has_choices(option) else text
 
     def _set(self, group: str, option: Option, value: Any) -> None:
@@ -89,7 +90,7 @@ class Sliders(OptionFields):
         return pmui.FloatSlider(step=slider_step(start, end), format="0[.][00000000]", track=False, **shared)
 
     def _value(self, group: str, option: Option) -> Any:
-        return self._settings.parameters.get(option.name, option.default)
+        return self._settings.effective(group, option)
 
     def _set(self, group: str, option: Option, value: Any) -> None:
         self._settings.set_entry(group, option, value)

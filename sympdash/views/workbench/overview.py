@@ -2,52 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from bokeh.models import BoxAnnotation, ColumnDataSource, HoverTool
+from bokeh.models import BoxAnnotation
 
 from sympdash.models.workbench.bench import Workbench
 from sympdash.models.workbench.scene import Scene
 from sympdash.views import theme
 from sympdash.views.player import Player
-from sympdash.views.workbench.axes import cover, cover_decades, extent, fixed_figure, span
+from sympdash.views.workbench.axes import cover, cover_decades, extent, span
+from sympdash.views.workbench.curve_plot import CurvePlot
 from sympdash.views.workbench.fields import lines_of
 
-_HEIGHT = 215
 # The energy axis shows at most this many times the true energy to either side.
 _ENERGY_REACH = 1.5
-
-Curve = tuple[str, str, str, Any, Any]
-"""A name, a colour, a dash pattern, and the values of x and y."""
-
-
-class CurvePlot:
-    """Any number of curves as one glyph, with their values on hover."""
-
-    def __init__(self, title: str, x_label: str, log: bool = False, height: int = _HEIGHT) -> None:
-        self.plot = fixed_figure(title, x_label, height, log)
-        self._source = ColumnDataSource(_columns([]), syncable=False)
-        lines = self.plot.multi_line(
-            "xs", "ys", line_color="color", line_dash="dash", line_width=2, source=self._source
-        )
-        tooltips = "@name: $snap_y at $snap_x"
-        self.plot.add_tools(
-            HoverTool(renderers=[lines], tooltips=tooltips, line_policy="nearest", visible=False)
-        )
-
-    def show(self, curves: Iterable[Curve]) -> dict[str, list[Any]]:
-        self._source.data = columns = _columns([curve for curve in curves if curve[-1] is not None])
-        return columns
 
 
 class Overview:
     def __init__(self, bench: Workbench, player: Player) -> None:
         self._bench = bench
         self._error = CurvePlot("Relative error", "time", log=True)
-        self._energy = CurvePlot("Energy", "time")
-        self._latent = CurvePlot("Latent phase portrait", "q₁ against p₁; grey: truth, encoded")
+        self._energy = CurvePlot("Energy", "time", has_truth=True)
+        self._latent = CurvePlot("Latent phase portrait", "p₁ against q₁", has_truth=True)
         self._training = CurvePlot("Training", "step", log=True)
         self._now = player.point("t", "q", "p")
         self._dot = self._latent.plot.scatter(
@@ -134,14 +111,3 @@ class Overview:
         plot.title.text = f"Loss (grey), {noun}" if history else "Training: none yet"
         span(plot.x_range, 0, progress.steps if progress and progress.steps else 1)
         cover_decades(plot.y_range, columns["ys"])
-
-
-def _columns(curves: list[Curve]) -> dict[str, list[Any]]:
-    names, colors, dashes, xs, ys = zip(*curves, strict=True) if curves else [()] * 5
-    return {
-        "name": list(names),
-        "color": list(colors),
-        "dash": list(dashes),
-        "xs": [np.array(x, float) for x in xs],
-        "ys": [np.array(y, float) for y in ys],
-    }

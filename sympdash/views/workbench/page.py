@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any, Protocol, cast
 
 import panel as pn
@@ -113,7 +113,8 @@ class WorkbenchPage(PageView):
                 document.add_next_tick_callback(self.bench.refresh)
 
     def _draw(self, behind: bool = False) -> None:
-        with pn.io.hold():
+        # One message is one repaint. But until the page has loaded, Panel drops what it holds.
+        with pn.io.hold() if self._document and pn.state.loaded else nullcontext():
             if self.bench.scene is not self._scene:
                 self._scene = self.bench.scene
                 self._fields.show(self.bench.scene)

@@ -1,0 +1,109 @@
+"""The workbench in Chromium, beside the least that Panel can do in the same template.
+
+Both sides of a ratio are timed in turn by the page's own clock, on one warm server.
+"""
+
+from __future__ import annotations
+
+import statistics
+from pathlib import Path
+
+from playwright.sync_api import Browser, Page, sync_playwright
+
+from benchmarks.browsing import APPS, TIMEOUT_MS, launch_chromium, panel_server
+from benchmarks.common import duration, print_table
+
+VISITS = 7
+MOVES = 15
+YARDSTICKS = Path(__file__).parent / "yardsticks"
+
+_HELPERS = """
+window.painted = () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))
+window.models = () => [...Bokeh.documents[0].all_models]
+window.shows = (text) => models().some((model) => model.text?.includes?.(text))
+window.complete = async (text) => {
+  while (!(window.Bokeh?.documents?.[0]?.is_idle && shows(text))) await new Promise((go) => setTimeout(go, 5))
+  await painted()
+  return performance.now() / 1000
+}
+// From the next key press to the paint after the last data that it causes the server to send.
+window.timeMove = () => new Promise((done) => {
+  const sources = models().filter((model) => model.type === "ColumnDataSource")
+  let [pressed, timer] = [null, null]
+  addEventListener("keydown", () => { pressed = performance.now() }, {once: true, capture: true})
+  const arrived = async () => {
+    await painted()
+    const seconds = (performance.now() - pressed) / 1000
+    clearTimeout(timer)
+    timer = setTimeout(() => {
+      for (const source of sources) source.properties.data.change.disconnect(arrived)
+      done(seconds)
+    }, 400)
+  }
+  for (const source of sources) source.properties.data.change.connect(arrived)
+})
+"""
+# What a page shows only when it is complete. The workbench's needs both the autoencoder and PSD solved.
+_COMPLETE = {"empty": "Empty", "slider": "", "workbench": "times below PSD"}
+
+
+def visit(browser: Browser, url: str, name: str) -> tuple[Page, float]:
+    """A new visitor's page, and the seconds until it was complete."""
+    page = browser.new_page(viewport={"width": 1366, "height": 768})
+    page.set_default_timeout(TIMEOUT_MS)
+    page.add_init_script(_HELPERS)
+    page.goto(f"{url}/{name}", wait_until="commit")
+    if not _COMPLETE[name]:
+        page.get_by_role("slider").wait_for()
+        return page, 0.0
+    return page, page.evaluate("text => complete(text)", _COMPLETE[name])
+
+
+def first_view(browser: Browser, url: str) -> list[float]:
+    seconds: dict[str, list[float]] = {"workbench": [], "empty": []}
+    for _ in range(VISITS + 1):
+        for name, found in seconds.items():
+            page, taken = visit(browser, url, name)
+            found.append(taken)
+            page.close()
+    return [statistics.median(found[1:]) for found in seconds.values()]
+
+
+def slider_move(browser: Browser, url: str, name: str, key: str, paused: bool = False) -> float:
+    """Each press of the arrow `key` gives a value of μ that the server has not solved before."""
+    page, _ = visit(browser, url, name)
+    if paused:
+        page.keyboard.press("Space")
+    page.get_by_role("slider", name="μ").focus()
+    seconds = []
+    for _ in range(MOVES + 1):
+        page.evaluate("() => { window.move = timeMove() }")
+        page.keyboard.press(key)
+        seconds.append(page.evaluate("move"))
+    page.close()
+    return statistics.median(seconds[1:])
+
+
+def main() -> None:
+    with (
+        panel_server(APPS / "workbench.py", *YARDSTICKS.glob("*.py")) as url,
+        sync_playwright() as playwright,
+    ):
+        browser = launch_chromium(playwright)
+        ours, empty = first_view(browser, url)
+        trivial = slider_move(browser, url, "slider", "ArrowRight")
+        playing = slider_move(browser, url, "workbench", "ArrowRight")
+        paused = slider_move(browser, url, "workbench", "ArrowLeft", paused=True)
+    rows = [
+        ("first complete view", ours, "an empty page", empty),
+        ("μ moved to plots redrawn, playing", playing, "a slider and one curve", trivial),
+        ("μ moved to plots redrawn, paused", paused, "a slider and one curve", trivial),
+    ]
+    print_table(
+        ["job", "workbench", "yardstick", "its time", "ratio"],
+        ([job, duration(a), name, duration(b), f"{a / b:.2f}"] for job, a, name, b in rows),
+    )
+
+
+if __name__ == "__main__":
+    main()
