@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -35,3 +37,35 @@ def roll_out_stage(
     return train(
         loss, validate, restored(weights), trajectories, loss.batches(trajectories, BATCH_SIZE, random), plan
     )
+
+
+def followed_by_roll_out(
+    records: Iterator[Record],
+    frame: Frame,
+    data: Snapshots,
+    validate: Callable[[Weights], float],
+    steps: int,
+    random: np.random.Generator,
+    keep_best: bool = True,
+) -> Iterator[Record]:
+    """The records of a training and then of `steps` roll-out steps from its best weights, as one run."""
+    for first in records:
+        continues = steps > 0 and not (first.history and math.isinf(first.history[-1].loss))
+        yield replace(first, done=False) if first.done and continues else first
+    if not continues:
+        return
+    lowest = _lowest(first)
+    for record in roll_out_stage(frame, first.best, data, validate, steps, random):
+        later = tuple(checkpoint._replace(step=first.step + checkpoint.step) for checkpoint in record.history)
+        kept = record.best if _lowest(record) < lowest else first.best
+        yield replace(
+            record,
+            step=first.step + record.step,
+            seconds=first.seconds + record.seconds,
+            history=first.history + later,
+            best=kept if keep_best else record.weights,
+        )
+
+
+def _lowest(record: Record) -> float:
+    return min((c.validation for c in record.history if c.validation is not None), default=math.inf)
