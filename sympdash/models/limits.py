@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from sympdash.engine.dynamics.model import Model
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import InputError
 from sympdash.engine.options import is_whole
+from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.progress import Progress
 from sympdash.engine.reduction.run import Run
 from sympdash.engine.reduction.snapshots import Snapshots
@@ -22,18 +24,22 @@ class Limits:
     jobs: int = 4
     nodes: int = 20_000
     time_steps: int = 200_000
+    integrator_steps: int = 1_000_000
     trajectories: int = 200
     snapshot_values: int = 200_000_000
     dim: int = 128
     steps: int = 100_000
     weights: int = 5_000_000
+    layers: int = 400
+    upload_bytes: int = 256 * 2**20
+    """Of an uploaded file, and of its numbers once unpacked."""
 
     def check_settings(self, name: str, settings: Mapping[str, Any]) -> None:
         """Refuse a built-in system that is too large, before the work of building it."""
         if is_whole(nodes := settings.get("nodes")):
             _refuse_above(self.nodes, nodes ** len(build_system(name).grid), "nodes")
 
-    def check_system(self, system: System) -> None:
+    def check_system(self, system: Model) -> None:
         _refuse_above(self.nodes, system.size, "nodes")
         _refuse_above(self.time_steps, system.steps, "time steps")
         _refuse_above(self.snapshot_values, len(system.times) * 2 * system.size, "numbers in a solution")
@@ -52,6 +58,19 @@ class Limits:
             _refuse_above(self.trajectories, count, "trajectories")
             _refuse_above(self.time_steps, times - 1, "time steps")
             _refuse_above(self.snapshot_values, count * times * 2 * system.size, "numbers in the snapshots")
+
+    def check_snapshots(self, data: Snapshots) -> None:
+        _refuse_above(self.nodes, data.size, "nodes")
+        _refuse_above(self.time_steps, len(data.times) - 1, "time steps")
+        _refuse_above(self.snapshot_values, data.states.size, "numbers in the snapshots")
+
+    def check_model(self, model: ReducedModel) -> None:
+        """What solving an uploaded model would cost, whatever its description claims."""
+        self.check_system(model)
+        substeps = max(model.substeps, model.system.substeps if model.system else 1)
+        _refuse_above(self.integrator_steps, model.steps * substeps, "integrator steps")
+        _refuse_above(self.weights, model.weight_count, "weights")
+        _refuse_above(self.layers, len(model.network.decoder), "layers")
 
     def check_progress(self, progress: Progress) -> None:
         """What follows from presets and from the data is known at the first record, before any training."""
