@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from sympdash.engine.errors import InputError
+from sympdash.cli.options import Force, assignments
+from sympdash.cli.output import check_output, still_free
 from sympdash.files.atomic import write_atomically
 
 
@@ -21,21 +22,18 @@ def export(
     projector: Annotated[
         bool, typer.Option("--projector", help="Open with large type and thick lines.")
     ] = False,
-    force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+    force: Force = False,
 ) -> None:
     """Write a lesson as one HTML file that plays, rotates and reveals its answer with no server or network.
 
     Example: sympdash export torus --set t_end=100 --set revealed=true --out pod.html
     """
     out = out or Path(f"{lesson}.html")
-    if out.exists() and not force:
-        raise InputError(f"{out} exists. Choose another name, or replace it with --force.")
-    for setting in settings or []:
-        if "=" not in setting:
-            raise InputError(f"--set takes NAME=VALUE, not {setting!r}.")
+    check_output(out, force)
 
     from sympdash.views.lessons.export import lesson_html
 
-    html = lesson_html(lesson, dict(setting.split("=", 1) for setting in settings or []), projector).encode()
+    html = lesson_html(lesson, assignments(settings, "--set"), projector).encode()
+    out = still_free(out, force)
     write_atomically(out, html)
     typer.echo(f"Wrote {out} ({len(html) / 1e6:.1f} MB)")

@@ -11,6 +11,7 @@ from urllib.parse import parse_qsl
 import panel as pn
 import param
 from panel.custom import JSComponent
+from panel.io.location import Location
 
 from sympdash.models.links import set_from_text, to_text
 from sympdash.views.session import in_session
@@ -42,6 +43,7 @@ class LinkState(JSComponent):
         self.keys: list[str] = []
         self.refused: dict[str, str] = {}
         if query is None:
+            _survive_second_question_mark()
             self.given = {
                 key: texts[-1].decode(errors="replace") for key, texts in pn.state.session_args.items()
             }
@@ -78,6 +80,15 @@ class LinkState(JSComponent):
     def write(self, texts: dict[str, str | None]) -> None:
         if self._served:
             self.entries = {**self.entries, **texts}
+
+
+def _survive_second_question_mark() -> None:
+    """Panel 1.9 fails the whole page on a slip such as "?mu=0.5?dim=4", so give it a blank location."""
+    try:
+        _ = pn.state.location
+    except ValueError:
+        assert pn.state.curdoc is not None
+        pn.state._locations[pn.state.curdoc] = Location()
 
 
 def _shortened(text: str) -> str:

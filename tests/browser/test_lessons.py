@@ -99,9 +99,12 @@ def test_keys_drive_the_animation_unless_a_control_has_them(server, page):
 
 def test_bad_link_values_cost_only_themselves_and_stay_text(server, page):
     markup = "<img src=x onerror=document.title='ran'>"
-    open_lesson(page, f"{server}/torus?phi1={quote(markup)}&t_end=1e9&guess={quote(markup)}&p2=0.5&{PAUSED}")
+    open_lesson(
+        page, f"{server}/torus?phi1={quote(markup)}&t_end=1e9&q1=1?q2=1&guess={quote(markup)}&p2=0.5&{PAUSED}"
+    )
     notice = page.get_by_role("alert").filter(has_text="Ignored")
     expect(notice).to_contain_text(f"Ignored phi1={markup}")
+    expect(notice).to_contain_text("Ignored q1=1?q2=1")
     expect(notice).to_contain_text("t_end must be between 10 and 1,000")
     expect(page.locator(".question h1")).to_have_text("POD fits as well as PSD, and predicts as well")
     assert page.locator("img[src=x]").count() == 0
@@ -132,7 +135,6 @@ def test_each_lesson_asks_before_it_shows(server, page):
         button.click()
         expect(page.get_by_text(result).first).to_be_visible()
         expect(page.locator(".feedback")).to_contain_text(feedback)
-        page.get_by_role("button", name="Pause").or_(page.get_by_role("button", name="Play")).wait_for()
     page.get_by_text("Balance q and p").click()
     expect(page.locator(".feedback")).to_contain_text("It is “By 1% to 100%”")
     wait_for(page, lambda: query(page).get("balance") == "true")

@@ -45,10 +45,11 @@ def lesson_html(slug: str, settings: Mapping[str, str] | None = None, projector:
     settings = dict(settings or {})
     link = LinkState(urlencode({"revealed": "false"} | settings))
     page: LessonPage = pkgutil.resolve_name(LESSONS[slug])(Context(link=link))
-    for name, reason in link.refused.items():
-        raise InputError(f"Cannot set {name} to {settings[name]!r}. {reason}")
-    for name in settings.keys() - link.keys:
-        raise InputError(f"The lesson {slug} has no setting {name!r}. It has: {', '.join(link.keys)}.")
+    for name, text in settings.items():
+        if name not in link.keys:
+            raise InputError(f"The lesson {slug} has no setting {name!r}. It has: {', '.join(link.keys)}.")
+        if name in link.refused:
+            raise InputError(f"Cannot set {name} to {text!r}. {link.refused[name]}")
     lesson = page.lesson
     lesson.result  # noqa: B018 (raises if the settings have no result)
     values = ", ".join(

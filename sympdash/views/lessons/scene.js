@@ -47,7 +47,11 @@ function banded({ x, y }, strength, levelOf) {
 const COLUMNS = {
   curve: (seen, strength) => banded(seen, strength, (i) => 0.5 + 0.6 * seen.near[i]),
   trail: (seen, strength) => banded(seen, strength, (i) => i / seen.x.length),
-  points: ({ x, y, scale }, size) => ({ x, y, size: scale.map((factor) => size * factor) }),
+  points({ x, y, scale }, size) {
+    // Points grow with the page's type, as on a projector.
+    const zoom = parseFloat(getComputedStyle(document.documentElement).fontSize) / 16
+    return { x, y, size: scale.map((factor) => size * zoom * factor) }
+  },
   labels: ({ x, y }, _, source) => ({ x, y, text: source.get("text") }),
 }
 
