@@ -1,4 +1,4 @@
-"""The `sympdash` command. Each command has a module, and imports JAX and Panel only when it runs."""
+"""The `sympdash` command. Each command has a module, and imports Panel only when it runs."""
 
 from __future__ import annotations
 
@@ -8,11 +8,19 @@ from collections.abc import Sequence
 import typer
 
 from sympdash.cli.app import app
+from sympdash.cli.evaluate import evaluate
 from sympdash.cli.export import export
+from sympdash.cli.reduce import reduce
 from sympdash.cli.serve import serve
+from sympdash.cli.solve import solve
+from sympdash.cli.sweep import sweep
 from sympdash.engine.errors import Diverged, InputError
 
 app.command()(serve)
+app.command()(reduce)
+app.command()(evaluate)
+app.command()(solve)
+app.command()(sweep)
 app.command()(export)
 
 

@@ -70,6 +70,9 @@ class Choice:
     options: Mapping[str, Any]
     """The options that make this choice. A value of None is a number that the user has to supply."""
 
+    def is_made(self, layout: Mapping[str, Any]) -> bool:
+        return all(name in layout and value in (None, layout[name]) for name, value in self.options.items())
+
 
 @dataclass(frozen=True)
 class Question:

@@ -14,3 +14,13 @@ class FileSnapshots(Snapshots):
     file: str
     layout: Mapping[str, Any]
     notes: tuple[str, ...]
+
+    def summary(self) -> str:
+        """What was read, in a sentence."""
+        count = "One trajectory" if len(self) == 1 else f"{len(self)} trajectories"
+        spans = {"t": self.times} | self.parameters
+        ranges = (
+            f"{name} from {v.min():g} to {v.max():g}" if v.min() < v.max() else f"{name} = {v[0]:g}"
+            for name, v in spans.items()
+        )
+        return f"{count} of {len(self.times)} states with {2 * self.size} entries; {', '.join(ranges)}."

@@ -1,0 +1,119 @@
+"""A model's errors, case by case, for `reduce` and `evaluate`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import typer
+
+from sympdash.cli.output import figure, print_table, progress_bar
+from sympdash.engine.dynamics.system import System
+from sympdash.engine.reduction.measures import Errors, compare_snapshots, worst
+from sympdash.engine.reduction.model import ReducedModel
+from sympdash.engine.reduction.snapshots import Snapshots
+
+TEST_POINTS = 5
+_MOST_ROWS = 30
+_COLUMNS = {
+    "projection": "projection",
+    "projection_q": "q",
+    "projection_p": "p",
+    "reduction": "reduction",
+    "reduction_q": "q",
+    "reduction_p": "p",
+    "energy_drift": "energy drift",
+    "symplectic_defect": "defect",
+}
+
+
+@dataclass(frozen=True)
+class ErrorReport:
+    judged_on: str
+    held_out: bool | None
+    """Whether the model has seen none of it. None where that is not known."""
+    cases: Sequence[tuple[dict[str, float], Errors]]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "judged_on": self.judged_on,
+            "held_out": self.held_out,
+            "errors": worst([errors for _, errors in self.cases]).as_dict(),
+            "cases": [{"parameters": parameters, **errors.as_dict()} for parameters, errors in self.cases],
+        }
+
+    def print(self) -> None:
+        rows = [(_label(values, number), errors) for number, (values, errors) in enumerate(self.cases, 1)]
+        shown = rows if len(rows) <= _MOST_ROWS else []
+        if len(rows) > 1:
+            shown = [*shown, (f"worst of {len(rows)}", worst([errors for _, errors in rows]))]
+        names = [name for name in _COLUMNS if getattr(shown[0][1], name) is not None]
+        typer.echo(f"Relative errors on {self.judged_on}:")
+        header = ["", *(_COLUMNS[name] for name in names)]
+        print_table([header, *([label, *(figure(getattr(e, n)) for n in names)] for label, e in shown)])
+        for label, errors in rows:
+            if errors.diverged_at is not None:
+                typer.echo(f"{label}: the reduced solve diverged at step {errors.diverged_at}.")
+
+
+def _label(parameters: dict[str, float], number: int) -> str:
+    return " ".join(f"{name}={value:.4g}" for name, value in parameters.items()) or f"trajectory {number}"
+
+
+def _measured(cases: Iterator[tuple[dict[str, float], Errors]], count: int) -> list[Any]:
+    found = []
+    with progress_bar("Measuring errors") as update:
+        for case in cases:
+            found.append(case)
+            update(f"Measured {len(found)} of {count}", len(found), count)
+    return found
+
+
+def against_snapshots(
+    rom: ReducedModel, data: Snapshots, judged_on: str, held_out: bool | None
+) -> ErrorReport:
+    cases = (
+        (dict(zip(data.parameters, theta, strict=True)), compare_snapshots(rom, data, index).errors)
+        for index, theta in enumerate(data.thetas.tolist())
+    )
+    return ErrorReport(judged_on, held_out, _measured(cases, len(data)))
+
+
+def against_held_out(rom: ReducedModel, data: Snapshots) -> ErrorReport:
+    """For a model of the first part of `data.split()`."""
+    held = data.split()[1]
+    if len(held) < len(data):
+        return against_snapshots(rom, held, f"the held-out trajectories, {len(held)} of {len(data)}", True)
+    return against_snapshots(rom, held, f"the held-out times, {held.times[0]:g} to {held.times[-1]:g}", True)
+
+
+def against_system(
+    rom: ReducedModel, system: System, thetas: np.ndarray | None = None, t_end: float | None = None
+) -> ErrorReport:
+    thetas = _test_points(rom, system) if thetas is None else thetas
+    points = [system.named(theta) for theta in thetas.tolist()]
+    seen = sum(bool(np.isclose(rom.frame.thetas, theta, 1e-12, 0).all(axis=1).any()) for theta in thetas)
+    if not seen:
+        judged_on = "full solves at held-out parameters"
+    elif seen == len(thetas):
+        judged_on = "full solves that were in the training data"
+    else:
+        judged_on = f"full solves, {seen} of them in the training data"
+    if t_end is not None:
+        judged_on += f", to t = {t_end:g} (the data ends at {rom.horizon:g})"
+    cases = ((point, rom.errors(t_end=t_end, **point)) for point in points)
+    return ErrorReport(judged_on, not seen, _measured(cases, len(points)))
+
+
+def _test_points(rom: ReducedModel, system: System) -> np.ndarray:
+    """A Latin hypercube in the part of the system's range that the data cover, off any even grid."""
+    low, high = np.reshape(list(rom.parameters.values()), (-1, 2)).T
+    floor, ceiling = np.reshape(list(system.parameters.values()), (-1, 2)).T
+    low, high = np.clip(floor, low, high), np.clip(ceiling, low, high)
+    if not (low < high).any():
+        return low[None]
+    random = np.random.default_rng(0)
+    cells = [np.arange(TEST_POINTS), *(random.permutation(TEST_POINTS) for _ in low[1:])]
+    return low + (np.transpose(cells) + np.sqrt(0.2)) / TEST_POINTS * (high - low)

@@ -1,0 +1,216 @@
+"""`sympdash reduce`: from a system or a snapshot file to a model file."""
+
+from __future__ import annotations
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from sympdash.cli import error_report, options, sources
+from sympdash.cli.output import check_output, figure, print_json, progress_bar, remark, still_free
+from sympdash.engine.dynamics.system import System
+from sympdash.engine.errors import InputError
+from sympdash.engine.options import Option
+from sympdash.engine.reduction.api import run_training
+from sympdash.engine.reduction.methods import METHODS, find_method
+from sympdash.engine.reduction.model import ReducedModel
+from sympdash.engine.reduction.progress import Progress
+from sympdash.engine.reduction.run import Run
+from sympdash.engine.reduction.sampling import Sampling
+from sympdash.engine.reduction.snapshots import Snapshots
+from sympdash.engine.systems import SYSTEMS
+from sympdash.files.script import file_stem
+from sympdash.files.snapshots.layout import LAYOUT
+
+INTERRUPTED = 130
+_SAMPLING = "Snapshots of a system"
+
+
+def _method_options() -> list[Option]:
+    """Each option once, and in its help the methods that take it."""
+    merged = []
+    for name, option in {o.name: o for method in METHODS.values() for o in method.options}.items():
+        takers = [method.name for method in METHODS.values() if name in (o.name for o in method.options)]
+        trained = takers == [method.name for method in METHODS.values() if method.trained]
+        where = (
+            "every method"
+            if len(takers) == len(METHODS)
+            else "trained methods"
+            if trained
+            else ", ".join(takers)
+        )
+        merged.append(replace(option, doc=f"{option.doc} For {where}."))
+    return merged
+
+
+@options.declared_options({"Options of the methods": _method_options(), sources.LAYOUT_HEADING: LAYOUT})
+def reduce(
+    source: Annotated[
+        str | None, typer.Argument(help=f"A snapshot file, or a system: {', '.join(SYSTEMS)}.")
+    ] = None,
+    method: Annotated[str, typer.Option("--method", "-m", help=f"{', '.join(METHODS)}.")] = "sae",
+    dim: Annotated[int, typer.Option("--dim", "-d", help="The latent dimension, q and p together.")] = 4,
+    seed: Annotated[int, typer.Option(help="The same seed gives the same model.")] = 0,
+    out: Annotated[
+        Path | None, typer.Option("--out", "-o", help="The model file. By default, a name like wave-sae-4.")
+    ] = None,
+    system: options.OwnSystem = None,
+    settings: options.Settings = None,
+    hold_out: Annotated[
+        bool, typer.Option(help="Keep a part of a snapshot file out of training, to measure errors on.")
+    ] = True,
+    force: options.Force = False,
+    as_json: options.Json = False,
+    count: Annotated[
+        int | None, typer.Option(help="Trajectories to solve.", rich_help_panel=_SAMPLING)
+    ] = None,
+    margin: Annotated[
+        float | None,
+        typer.Option(help="Sample beyond each range, by this part of it.", rich_help_panel=_SAMPLING),
+    ] = None,
+    at: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=X,X", help="Solve at these values. Repeatable.", rich_help_panel=_SAMPLING
+        ),
+    ] = None,
+    t_end: Annotated[
+        float | None, typer.Option(help="Solve up to this time.", rich_help_panel=_SAMPLING)
+    ] = None,
+    parameters: sources.FileParameters = None,
+    **typed: Any,
+) -> None:
+    """Build a reduced model, save it, and print its errors on held-out data. Ctrl-C keeps the best so far.
+
+    Example: sympdash reduce wave --method sae --dim 4 --out wave.safetensors
+    """
+    chosen = _chosen_options(method, typed)
+    data, file = None, None
+    if source is None or sources.names_a_system(source):
+        sources.refuse_layout(typed, parameters)
+        other = "a snapshot file, as in: sympdash reduce wave"
+        subject: System | Snapshots = sources.one_system(source, system, settings, other)
+        sampling = Sampling(margin, count, tuple(options.number_lists(at, "--at").items()), t_end)
+        run = Run.describe(subject, method, dim, seed, sampling, **chosen)
+    else:
+        sources.refuse_unused({"count": count, "margin": margin, "at": at, "t_end": t_end}, "a system")
+        sources.check_exists(source)
+        file = sources.read_file(source, sources.layout_options(typed, parameters))
+        data = _with_system(file, system, settings)
+        subject = _training_part(data) if hold_out else data
+        run = Run.describe(subject, method, dim, seed, **chosen)
+    out = out or Path(f"{file_stem(run)}.safetensors")
+    check_output(out, force, source, system and system.rpartition(":")[0])
+    if file is not None:
+        remark(" ".join([f"{source}:", file.summary(), *file.notes]))
+
+    progress = _train(run, subject)
+    with _on_interrupt(signal.SIG_IGN):
+        progress.best.save(out := still_free(out, force))
+    typer.echo(_outcome(progress, out), err=as_json)
+    report = _errors(progress.best, data, hold_out) if progress.done else None
+    if as_json:
+        print_json(_record(progress, out) | (report.to_dict() if report else {}))
+    elif report:
+        report.print()
+    if not progress.done:
+        raise typer.Exit(INTERRUPTED)
+
+
+def _chosen_options(method: str, typed: dict[str, Any]) -> dict[str, Any]:
+    own = find_method(method).options
+    for name in typed.keys() - {option.name for option in (*own, *LAYOUT)}:
+        if typed[name] is not None:
+            taken = ", ".join(options.flag(option.name) for option in own)
+            raise InputError(f"{method} has no option {options.flag(name)}. It takes: {taken}.")
+    return options.given_options(own, typed)
+
+
+def _with_system(data: Snapshots, system: str | None, settings: list[str] | None) -> Snapshots:
+    if system is None:
+        sources.refuse_unused({"set": settings}, "a built-in system")
+        return data
+    return Snapshots(data.states, data.times, data.parameters, sources.system_with_settings(system, settings))
+
+
+def _training_part(data: Snapshots) -> Snapshots:
+    try:
+        return data.split()[0]
+    except InputError as error:
+        raise InputError(f"{error} Use all of it with --no-hold-out.") from error
+
+
+@contextmanager
+def _on_interrupt(handler: Any) -> Iterator[None]:
+    previous = signal.signal(signal.SIGINT, handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
+
+
+def _train(run: Run, source: System | Snapshots) -> Progress:
+    """The last record: that of the finished run, or the latest before Ctrl-C."""
+    latest, interrupted = None, False
+
+    def interrupt(*_: object) -> None:
+        # Python drops an exception that lands in one of JAX's garbage-collection callbacks, hence the flag.
+        nonlocal interrupted
+        interrupted = True
+        raise KeyboardInterrupt
+
+    try:
+        with _on_interrupt(interrupt), progress_bar("Preparing the snapshots") as update:
+            for latest in run_training(run, source):
+                update(_status(latest), latest.step, latest.steps or None)
+                if interrupted:
+                    break
+    except BaseException:
+        if not interrupted:
+            raise
+    if latest is None:
+        remark("Interrupted before there was a model. Nothing was written.")
+        raise typer.Exit(INTERRUPTED)
+    return latest
+
+
+def _status(progress: Progress) -> str:
+    if not progress.step:
+        return "Compiling"
+    error = f", error {figure(progress.validation)}" if progress.validation is not None else ""
+    left = f", {progress.remaining:.0f} s left" if progress.remaining else ""
+    return f"Step {progress.step:,} of {progress.steps:,}{error}{left}"
+
+
+def _outcome(progress: Progress, out: Path) -> str:
+    rom = progress.best
+    model = f"{rom.method} from {2 * rom.size} dimensions to {rom.dim}"
+    if progress.done:
+        return f"Wrote {out}: {model}, in {progress.seconds:.1f} s."
+    return (
+        f"Interrupted at step {progress.step:,} of {progress.steps:,}. Wrote {out}: {model}.\n"
+        "It is partial: the best checkpoint so far. `sympdash evaluate` gives its errors."
+    )
+
+
+def _record(progress: Progress, out: Path) -> dict[str, Any]:
+    return {
+        "model": str(out),
+        "run": progress.best.run.to_dict(),
+        "partial": not progress.done,
+        **{name: getattr(progress, name) for name in ("step", "steps", "seconds")},
+    }
+
+
+def _errors(rom: ReducedModel, data: Snapshots | None, hold_out: bool) -> error_report.ErrorReport:
+    if data is None:
+        assert rom.system is not None
+        return error_report.against_system(rom, rom.system)
+    if hold_out:
+        return error_report.against_held_out(rom, data)
+    return error_report.against_snapshots(rom, data, "the training data", False)
