@@ -7,7 +7,8 @@ import hashlib
 import json
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ import safetensors.numpy
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import InputError
 from sympdash.engine.reduction.model import ReducedModel
+from sympdash.engine.reduction.run import Run
 from sympdash.files.atomic import write_atomically
 from sympdash.files.model_contents import assemble
 
@@ -95,7 +97,13 @@ def to_bytes(rom: ReducedModel) -> bytes:
     )
 
 
-def from_bytes(data: bytes, system: System | None = None, name: str = "This file") -> ReducedModel:
+def from_bytes(
+    data: bytes,
+    system: System | None = None,
+    name: str = "This file",
+    check: Callable[[Run], None] = lambda run: None,
+) -> ReducedModel:
+    """`check` may refuse the file's run, before the work of building the system that it names."""
     if system is not None and not isinstance(system, System):
         raise InputError(f"system must be a System, not {type(system).__name__}.")
     try:
@@ -118,15 +126,25 @@ def from_bytes(data: bytes, system: System | None = None, name: str = "This file
         raise ModelFileError(
             f"{name} is damaged: its contents do not match its checksum. Save or copy it again."
         )
-    try:
+    with _judging(name):
+        run = Run.from_dict(description["run"])
+    check(run)
+    with _judging(name):
         rom = assemble(description, arrays)
+    return rom if system is None else with_system(rom, system)
+
+
+@contextmanager
+def _judging(name: str) -> Iterator[None]:
+    try:
+        yield
     except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise ModelFileError(f"{name} is not a valid model: {cause}.") from error
-    return rom if system is None else _with_system(rom, system)
 
 
-def _with_system(rom: ReducedModel, system: System) -> ReducedModel:
+def with_system(rom: ReducedModel, system: System) -> ReducedModel:
+    """The model with the system that it was built on. Any other is refused."""
     if rom.run.system is None:
         raise InputError("This model was built from snapshots alone, and takes no system. Leave system out.")
     probe = rom.frame.probe

@@ -1,0 +1,46 @@
+// The browser half of FileDrop in widgets.py.
+
+// Well under the websocket's limit for one message, and short enough not to hold up the rest of the page.
+const PIECE_BYTES = 2 * 1024 * 1024
+
+export function render({model}) {
+  const zone = document.createElement("label")
+  zone.className = "drop"
+  zone.innerHTML = `<input type="file" aria-label="Snapshots or model file">
+    <b>Choose a file</b> or drop it here<small></small><progress hidden></progress>`
+  const [input, hint, progress] = ["input", "small", "progress"].map((tag) => zone.querySelector(tag))
+  input.accept = model.accept
+  hint.textContent = model.hint
+
+  let file, turn
+  function announce(chosen) {
+    if (!chosen) return
+    file = chosen
+    turn = String(Math.random())
+    model.send_msg({turn, name: file.name, size: file.size})
+  }
+  input.onchange = () => {
+    announce(input.files[0])
+    input.value = "" // The same file may be chosen again.
+  }
+  zone.ondragover = (event) => {
+    event.preventDefault()
+    zone.classList.add("over")
+  }
+  zone.ondragleave = () => zone.classList.remove("over")
+  zone.ondrop = (event) => {
+    event.preventDefault()
+    zone.classList.remove("over")
+    announce(event.dataTransfer.files[0])
+  }
+
+  model.on("msg:custom", async (request) => {
+    if (request.turn !== turn) return
+    progress.hidden = request.offset === null
+    if (progress.hidden) return
+    progress.value = request.offset / file.size
+    const piece = await file.slice(request.offset, request.offset + PIECE_BYTES).arrayBuffer().catch(() => null)
+    model.send_msg({turn: request.turn, piece})
+  })
+  return zone
+}

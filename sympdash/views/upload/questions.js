@@ -1,0 +1,48 @@
+// The browser half of Questions in widgets.py.
+
+export function render({model}) {
+  const form = document.createElement("div")
+  const groups = new Map()
+
+  function input(type, properties) {
+    return Object.assign(document.createElement("input"), {type}, properties)
+  }
+
+  function group({topic, text, choices, chosen, number}) {
+    const fieldset = document.createElement("fieldset")
+    fieldset.appendChild(document.createElement("legend")).textContent = text
+    choices.forEach(([words, takesNumber], index) => {
+      const label = fieldset.appendChild(document.createElement("label"))
+      const radio = input("radio", {name: topic, checked: index === chosen})
+      const box = input("number", {step: "any", min: 0, value: takesNumber ? number : "", ariaLabel: "Time step"})
+      label.append(radio, words, ...(takesNumber ? [box] : []))
+      const send = () => model.send_msg([topic, index, box.value === "" ? "" : box.valueAsNumber])
+      radio.onchange = send
+      radio.onclick = (event) => takesNumber && event.detail && box.focus()
+      let typing
+      box.oninput = () => {
+        radio.checked = true
+        clearTimeout(typing)
+        typing = setTimeout(send, 400)
+      }
+    })
+    return fieldset
+  }
+
+  // A group that is still asked stays in place, and so keeps the focus and what is being typed.
+  function fill() {
+    const keys = model.questions.map(({text, choices}) => JSON.stringify([text, choices]))
+    for (const [key, fieldset] of groups) {
+      if (keys.includes(key)) continue
+      fieldset.remove()
+      groups.delete(key)
+    }
+    keys.forEach((key, index) => {
+      if (!groups.has(key)) groups.set(key, group(model.questions[index]))
+      if (form.children[index] !== groups.get(key)) form.insertBefore(groups.get(key), form.children[index] ?? null)
+    })
+  }
+  model.on("questions", fill)
+  fill()
+  return form
+}
