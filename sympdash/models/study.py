@@ -165,9 +165,9 @@ class Study(param.Parameterized):
     def _plan(self, *_: Any) -> None:
         if self._filling:
             return
-        system, labelled = self._built_system(), PRESETS[self.preset].variants
+        system = self._built_system()
         _refuse_above("methods", len(self.methods))
-        variants = {name: labelled.get(name) or Variant.parse(name) for name in self.methods}
+        variants = PRESETS[self.preset].choose(self.methods)
         dims, seeds, at = parse_dims(self.dims), parse_seeds(self.seeds), parse_tests(self.tests)
         _refuse_above("dimensions", len(dims))
         _refuse_above("seeds", len(seeds))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from sympdash.engine.reduction.methods.recipe import PAPER
@@ -46,6 +46,10 @@ class Preset:
     seeds: str
     margin: float | None = None
     system: str = "wave"
+
+    def choose(self, names: Iterable[str]) -> dict[str, Variant]:
+        """Each name is one of this preset's labels, or the text of a variant."""
+        return {name: self.variants.get(name) or Variant.parse(name) for name in map(str.strip, names)}
 
     def sweep(self) -> Sweep:
         dims, seeds = parse_dims(self.dims), parse_seeds(self.seeds)
@@ -91,8 +95,8 @@ PRESETS = {
         seeds="0..2",
     ),
     "dynamics-loss": Preset(
-        "With and without the dynamics loss",
-        "Three autoencoders with the same data, linear stage, optimiser and budget.",
+        "What the dynamics loss adds",
+        "Three autoencoders, with it and without, on the same data, linear stage, optimiser and budget.",
         _with_and_without_dynamics(),
         dims="4",
         seeds="0..2",

@@ -20,11 +20,12 @@ MEASURES = {
     "symplectic_defect": "Symplecticity defect",
     "energy_drift": "Energy drift",
 }
+SUMMARY_NOTE = "Each figure is the worst over the test parameters, and the median of that over seeds."
 _OUTCOME = ("status", *MEASURES, "diverged_at", "weights", "seconds", "shipped", "failure")
 
 
 class Summary(NamedTuple):
-    """One variant at one dimension. Each figure is the median over seeds of the worst over the tests."""
+    """One variant at one dimension."""
 
     label: str
     method: str

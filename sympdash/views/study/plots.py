@@ -52,11 +52,12 @@ class ErrorPlots:
 class _Panel:
     def __init__(self, chart: Chart) -> None:
         x_type, y_type = chart.oriented("linear", "log")
-        height = max(255, 24 * len(chart.ticks) + 75) if chart.ladder else 255
+        least = max(15, 1.4 * len(chart.ticks) + 5) if chart.ladder else 15
         self.figure = plot = theme.figure(
             "Errors",
             *chart.axis_labels,
-            height=height,
+            # Two rows of panels fill the window, whatever its height.
+            styles={"height": f"clamp({least}rem, 50vh - 7.5rem, 30rem)"},
             x_axis_type=x_type,
             y_axis_type=y_type,
             x_range=Range1d(1, 2),
@@ -91,12 +92,17 @@ class _Panel:
             (plot.xaxis, plot.yaxis), (plot.x_range, plot.y_range), ends, ticks, strict=True
         ):
             extent.update(start=start, end=end, reset_start=start, reset_end=end)
-            axis.ticker.ticks, axis.major_label_overrides = list(marked), marked
+            axis.ticker.ticks, axis.major_label_overrides = list(marked), _short(marked)
         rows = _rows(chart, panel)
         for name, columns in _COLUMNS.items():
             self._sources[name].data = {
                 c: [row[index] for row in rows[name]] for index, c in enumerate(columns)
             }
+
+
+def _short(ticks: dict[float, str]) -> dict[float, str]:
+    """A long list of options would leave no room for the plot. The table and the tooltips have it whole."""
+    return {at: text if len(text) <= 28 else f"{text[:13]}…{text[-14:]}" for at, text in ticks.items()}
 
 
 def _rows(chart: Chart, panel: list[Series]) -> dict[str, list[tuple[Any, ...]]]:

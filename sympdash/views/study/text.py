@@ -5,7 +5,7 @@ from __future__ import annotations
 from sympdash.models.queue import State
 from sympdash.models.study import Study
 from sympdash.studies.presets import PRESETS
-from sympdash.studies.results import MEASURES, Results, Summary
+from sympdash.studies.results import MEASURES, SUMMARY_NOTE, Results, Summary
 from sympdash.views import theme
 
 TABLE_CSS = """
@@ -40,6 +40,8 @@ def standing(study: Study) -> str:
     }
     parts = ", ".join(f"{count} {what}" for what, count in counts.items() if count)
     text = f"{len(runs)} run{'s' * (len(runs) > 1)}: {parts}."
+    if shipped == len(runs):
+        text += " To compute your own, change a setting or switch off the shipped results."
     if status and status.state == State.QUEUED:
         text += f" Waiting: place {status.position} in the queue."
     elif status and status.state == State.RUNNING and (record := status.record):
@@ -57,7 +59,7 @@ def table(results: Results) -> str:
         _row(line, before != line.dim, len(names)) for before, line in zip(dims, lines, strict=False)
     )
     return (
-        '<p class="muted">Each figure is the worst over the test parameters, and the median of that over seeds.</p>'
+        f'<p class="muted">{SUMMARY_NOTE}</p>'
         f'<div class="scroll"><table><tr>{"".join(f"<th>{name}</th>" for name in names)}</tr>{body}</table></div>'
     )
 
