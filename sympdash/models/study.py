@@ -30,6 +30,7 @@ SETTINGS = ("preset", "system", "methods", "dims", "seeds", "tests", "margin", "
 """In the order in which a link restores them: the first two fill in the others."""
 MOST = {"methods": 12, "dimensions": 64, "seeds": 20, "test points": 8, "runs": 300}
 _KEPT_RESULTS = 1000
+_SYSTEM_NAMES = {system.label: name for name, system in SYSTEMS.items()}  # type: ignore[misc]
 
 
 @dataclass(frozen=True)
@@ -44,10 +45,10 @@ class StudyProgress:
 class Study(param.Parameterized):
     """A setting that cannot be read raises InputError. Settings that do not go together set `problem`."""
 
-    preset = param.Selector(
+    preset: param.Selector = param.Selector(
         objects={p.title: name for name, p in PRESETS.items()}, doc="Where to start from."
     )
-    system = param.Selector(objects={s.label: name for name, s in SYSTEMS.items()}, doc="The full model.")
+    system: param.Selector = param.Selector(objects=_SYSTEM_NAMES, doc="The full model.")
     methods = param.List(item_type=str, doc='The preset\'s labels, or variants such as "sae:depth=8".')
     dims = param.String(label="Latent dimensions", doc="Such as 2, 4, 8 or 4..30")
     seeds = param.String(doc="Such as 0, 7 or 0..4")

@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 import math
 import statistics
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -38,15 +37,14 @@ class Mark(NamedTuple):
 class Series(NamedTuple):
     label: str
     measure: str
-    marks: list[Mark]
+    stretches: list[list[Mark]]
+    """The marks that a line joins. It does not bridge a dimension that has none."""
     diverged: dict[float, list[int]]
     """For each place with diverged solves, their steps."""
 
-    def stretches(self) -> Iterator[list[Mark]]:
-        """The marks that a line may join. It does not bridge a place at which every seed diverged."""
-        gaps = self.diverged.keys() - {mark.place for mark in self.marks}
-        for _, marks in itertools.groupby(self.marks, lambda mark: sum(gap < mark.place for gap in gaps)):
-            yield list(marks)
+    @property
+    def marks(self) -> list[Mark]:
+        return [mark for stretch in self.stretches for mark in stretch]
 
 
 @dataclass(frozen=True)
@@ -68,6 +66,7 @@ class Chart:
         sweep = results.sweep
         dims, labels = sweep.dims, list(sweep.curves)
         ladder = len(dims) == 1
+        ticks: dict[float, str]
         if ladder:
             ticks, span = dict(enumerate(labels)), (len(labels) - 0.5, -0.5)
         else:
@@ -75,9 +74,9 @@ class Chart:
             span = (dims[0] - pad, dims[-1] + pad)
         panels = {
             _title(point, dims if ladder else []): [
-                _series(results, label, measure, point, rung if ladder else None)
+                _series(results, label, measure, point, dims)
                 for measure in ("projection", "reduction")
-                for rung, label in enumerate(labels)
+                for label in labels
             ]
             for point in sweep.tests[:MAX_PANELS]
         }
@@ -85,7 +84,7 @@ class Chart:
         low, high = min((m.low for m in marks), default=1e-3), max((m.high for m in marks), default=1.0)
         room = max(1.4, (high / low) ** 0.06)
         methods = {label: runs[0].method for label, runs in sweep.curves.items()}
-        return cls(ladder, {**ticks}, span, (low / room, high * room**2), _styles(methods, ladder), panels)
+        return cls(ladder, ticks, span, (low / room, high * room**2), _styles(methods, ladder), panels)
 
     @property
     def has_bands(self) -> bool:
@@ -124,7 +123,7 @@ def _title(point: Point, dims: list[int]) -> str:
     return ", ".join(filter(None, [point_text(point), *(f"2n = {dim}" for dim in dims)]))
 
 
-def _dim_ticks(dims: list[int]) -> dict[int, str]:
+def _dim_ticks(dims: list[int]) -> dict[float, str]:
     """The dimensions themselves, less those that would crowd the one before."""
     shown = dims[:1]
     for dim in dims:
@@ -133,23 +132,30 @@ def _dim_ticks(dims: list[int]) -> dict[int, str]:
     return {dim: str(dim) for dim in shown}
 
 
-def _series(results: Results, label: str, measure: str, point: Point, rung: int | None) -> Series:
-    series = Series(label, measure, [], {})
-    for dim, group in results.by_dim(label).items():
-        # On a ladder the two errors share a rung, and would often hide each other.
-        place = dim if rung is None else rung + (0.16 if measure == "reduction" else -0.16)
+def _series(results: Results, label: str, measure: str, point: Point, dims: list[int]) -> Series:
+    groups, labels = results.by_dim(label), list(results.sweep.curves)
+    rung = labels.index(label)
+    # Neither the two errors on one rung nor the crosses of two methods may hide each other.
+    on_ladder = rung + (0.16 if measure == "reduction" else -0.16)
+    nudge = (rung - (len(labels) - 1) / 2) / len(labels) * (dims[-1] - dims[0]) / 25
+    stretches: list[list[Mark]] = [[]]
+    diverged = {}
+    for dim in dims:
+        place, group = dim if len(dims) > 1 else on_ladder, groups.get(dim, [])
         steps = [r.errors[point].diverged_at if point in r.errors else None for r in group]
         if measure == "reduction" and any(steps):
-            series.diverged[place] = [step for step in steps if step]
+            diverged[place + nudge] = [step for step in steps if step]
             group = [result for result, step in zip(group, steps, strict=True) if not step]
         if values := [min(max(value, _SMALLEST), _LARGEST) for value in measured(group, [point], measure)]:
-            series.marks.append(Mark(place, dim, statistics.median(values), min(values), max(values)))
-    return series
+            stretches[-1].append(Mark(place, dim, statistics.median(values), min(values), max(values)))
+        else:
+            stretches.append([])
+    return Series(label, measure, list(filter(None, stretches)), diverged)
 
 
 def _styles(methods: dict[str, str], ladder: bool) -> dict[str, Style]:
     """A method keeps its colour. Its further variants borrow others, unless the axis names them."""
-    colors = list(METHOD_COLORS.values())
+    colors = reversed(METHOD_COLORS.values())
     used = {METHOD_COLORS.get(method) for method in methods.values()}
     spare = itertools.cycle(sorted(colors, key=lambda color: color in used))
     styles: dict[str, Style] = {}

@@ -126,7 +126,7 @@ def _notes(group: list[Result], tests: tuple[Point, ...]) -> Iterator[str]:
 
 
 def _description(label: str, run: Run) -> dict[str, Any]:
-    variant = Variant(run.method, run.options, run.sampling and run.sampling.margin)
+    variant = Variant(run.method, run.options, run.sampling.margin if run.sampling else None)
     return {"label": label, "method": run.method, "variant": str(variant), "dim": run.dim, "seed": run.seed}
 
 

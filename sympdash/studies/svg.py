@@ -44,7 +44,7 @@ def to_svg(results: Results) -> str:
                 _draw(axes, chart, series)
             _frame(axes, chart, title, first_column=index % columns == 0)
         handles, names = zip(*_legend(chart), strict=True)
-        place = "outside lower center" if chart.ladder else "outside right center"
+        place: Any = "outside lower center" if chart.ladder else "outside right center"
         figure.legend(handles, names, loc=place, ncols=len(names) if chart.ladder else 1, frameon=False)
         figure.suptitle(results.sweep.system.label)
         figure.savefig(file := io.StringIO(), format="svg", metadata={"Date": None})
@@ -62,12 +62,18 @@ def _line(style: Style, measure: str) -> dict[str, Any]:
 
 def _draw(axes: Any, chart: Chart, series: Series) -> None:
     style = chart.styles[series.label]
-    for marks in series.stretches():
+    for marks in series.stretches:
         places, _, medians, lows, highs = zip(*marks, strict=True)
         if len(marks) > 1:
             axes.fill_between(places, lows, highs, color=style.color, alpha=0.18, linewidth=0)
         else:
-            axes.plot(*chart.oriented(places * 2, lows + highs), color=style.color, alpha=0.3, linewidth=7)
+            axes.plot(
+                *chart.oriented(places * 2, lows + highs),
+                color=style.color,
+                alpha=0.3,
+                linewidth=7,
+                solid_capstyle="butt",
+            )
         axes.plot(*chart.oriented(places, medians), **_line(style, series.measure))
     levels = [chart.diverged_level] * len(series.diverged)
     axes.plot(*chart.oriented(list(series.diverged), levels), color=style.color, **_DIVERGED)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import Diverged, InputError
+from sympdash.engine.reduction import measures
 from sympdash.engine.reduction.api import run_snapshots, run_training
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.progress import Progress
@@ -69,7 +70,8 @@ class Worker:
                 )
             result = replace(result, weights=model.weight_count)
             for point in [point for point in task.tests if point not in result.errors]:
-                result = replace(result, errors={**result.errors, point: model.errors(**dict(point))})
+                found = measures.errors(model, None, None, dict(point))
+                result = replace(result, errors={**result.errors, point: found})
                 yield Working(result.run, 1.0)
         except Exception as error:
             result = replace(result, failure=_cause(error))

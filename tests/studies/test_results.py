@@ -51,12 +51,12 @@ def test_bands_span_the_seeds_and_no_line_bridges_a_divergence(results):
     chart = Chart.of(results)
     assert list(chart.panels) == ["μ = 0.5", "μ = 0.6"]
     projection, reduction = chart.panels["μ = 0.5"]
-    assert [[(m.dim, m.low, m.median, m.high) for m in marks] for marks in reduction.stretches()] == [
+    assert [[(m.dim, m.low, m.median, m.high) for m in marks] for marks in reduction.stretches] == [
         [(2, 0.1, 0.2, 0.3)],
         [(6, 0.02, 0.03, 0.04), (8, 0.01, 0.01, 0.01)],
     ]
     assert reduction.diverged == {4: [17, 17, 17], 6: [17]}
-    assert [len(marks) for marks in projection.stretches()] == [4]
+    assert [len(marks) for marks in projection.stretches] == [4]
     assert chart.errors[0] < 0.01
     assert 0.6 < chart.diverged_level < chart.errors[1]
 

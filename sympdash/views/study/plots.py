@@ -30,22 +30,22 @@ class ErrorPlots:
 
     def __init__(self) -> None:
         self.key = theme.prose(css=_KEY_CSS, margin=(2, 10))
-        self.grid = theme.grid(min_width=440, margin=(0, 4))
+        self.grid = theme.grid(margin=(0, 4))
+        # Four panels make two rows of two, and never three and one.
+        self.grid.styles |= {
+            "grid-template-columns": "repeat(auto-fit, minmax(min(max(25rem, 34%), 100%), 1fr))"
+        }
         self._panels: list[_Panel] = []
         self._layout: tuple[Any, ...] = ()
 
     def show(self, chart: Chart) -> None:
         layout = (len(chart.panels), chart.ladder and len(chart.ticks))
-        if layout != self._layout:
-            self._layout, self._panels = layout, [_Panel(chart) for _ in chart.panels]
-        for panel, (title, series) in zip(self._panels, chart.panels.items(), strict=True):
+        panels = self._panels if layout == self._layout else [_Panel(chart) for _ in chart.panels]
+        for panel, (title, series) in zip(panels, chart.panels.items(), strict=True):
             panel.show(chart, title, series)
-        if [pane.object for pane in self.grid] != (figures := [panel.figure for panel in self._panels]):
-            # Four panels as two rows of two, and never as three and one.
-            columns = "repeat(auto-fit, minmax(min(max(400px, 34%), 100%), 1fr))"
-            self.grid.param.update(
-                objects=figures, styles=self.grid.styles | {"grid-template-columns": columns}
-            )
+        if panels is not self._panels:
+            self._layout, self._panels = layout, panels
+            self.grid[:] = [panel.figure for panel in panels]
         self.key.object = _key(chart)
 
 
@@ -60,8 +60,8 @@ class _Panel:
             styles={"height": f"clamp({least}rem, 50vh - 7.5rem, 30rem)"},
             x_axis_type=x_type,
             y_axis_type=y_type,
-            x_range=Range1d(1, 2),
-            y_range=Range1d(1, 2),
+            x_range=Range1d(start=1, end=2),
+            y_range=Range1d(start=1, end=2),
         )
         for axis, grid in ((plot.xaxis, plot.xgrid), (plot.yaxis, plot.ygrid)):
             axis.ticker = grid.ticker = FixedTicker()
@@ -110,7 +110,7 @@ def _rows(chart: Chart, panel: list[Series]) -> dict[str, list[tuple[Any, ...]]]
     for series in panel:
         color, shape = chart.styles[series.label]
         solid = series.measure == "reduction"
-        for marks in series.stretches():
+        for marks in series.stretches:
             places, _, medians, lows, highs = map(list, zip(*marks, strict=True))
             rows[series.measure].append((*chart.oriented(places, medians), color))
             if lows != highs:
