@@ -1,4 +1,4 @@
-"""The workbench in Chromium, beside the least that Panel can do in the same template.
+"""The dashboard in Chromium, beside the least that Panel can do in the same template.
 
 Both sides of a ratio are timed in turn by the page's own clock, on one warm server.
 """
@@ -13,7 +13,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from benchmarks.browsing import APPS, TIMEOUT_MS, launch_chromium, panel_server
 from benchmarks.common import duration, print_table
 
-VISITS = 7
+VISITS = 5
 MOVES = 15
 YARDSTICKS = Path(__file__).parent / "yardsticks"
 
@@ -21,8 +21,12 @@ _HELPERS = """
 window.painted = () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))
 window.models = () => [...Bokeh.documents[0].all_models]
 window.shows = (text) => models().some((model) => model.text?.includes?.(text))
+window.plotted = () => models().filter((model) => model.type === "Figure")
+  .every((model) => Bokeh.index.find_one(model)?.has_finished())
 window.complete = async (text) => {
-  while (!(window.Bokeh?.documents?.[0]?.is_idle && shows(text))) await new Promise((go) => setTimeout(go, 5))
+  while (!(window.Bokeh?.documents?.[0]?.is_idle && shows(text) && plotted())) {
+    await new Promise((go) => setTimeout(go, 10))
+  }
   await painted()
   return performance.now() / 1000
 }
@@ -44,7 +48,14 @@ window.timeMove = () => new Promise((done) => {
 })
 """
 # What a page shows only when it is complete. The workbench's needs both the autoencoder and PSD solved.
-_COMPLETE = {"empty": "Empty", "slider": "", "workbench": "times below PSD"}
+_COMPLETE = {
+    "empty": "Empty",
+    "workbench": "times below PSD",
+    "torus": "prediction error",
+    "moving-wave": "No linear basis",
+    "prediction": "inner product",
+    "long-times": "fair test",
+}
 
 
 def visit(browser: Browser, url: str, name: str) -> tuple[Page, float]:
@@ -53,20 +64,20 @@ def visit(browser: Browser, url: str, name: str) -> tuple[Page, float]:
     page.set_default_timeout(TIMEOUT_MS)
     page.add_init_script(_HELPERS)
     page.goto(f"{url}/{name}", wait_until="commit")
-    if not _COMPLETE[name]:
+    if name not in _COMPLETE:
         page.get_by_role("slider").wait_for()
         return page, 0.0
     return page, page.evaluate("text => complete(text)", _COMPLETE[name])
 
 
-def first_view(browser: Browser, url: str) -> list[float]:
-    seconds: dict[str, list[float]] = {"workbench": [], "empty": []}
+def first_view(browser: Browser, url: str) -> dict[str, float]:
+    seconds: dict[str, list[float]] = {name: [] for name in _COMPLETE}
     for _ in range(VISITS + 1):
         for name, found in seconds.items():
             page, taken = visit(browser, url, name)
             found.append(taken)
             page.close()
-    return [statistics.median(found[1:]) for found in seconds.values()]
+    return {name: statistics.median(found[1:]) for name, found in seconds.items()}
 
 
 def slider_move(browser: Browser, url: str, name: str, key: str, paused: bool = False) -> float:
@@ -86,21 +97,25 @@ def slider_move(browser: Browser, url: str, name: str, key: str, paused: bool = 
 
 def main() -> None:
     with (
-        panel_server(APPS / "workbench.py", *YARDSTICKS.glob("*.py")) as url,
+        panel_server(*APPS.glob("*.py"), *YARDSTICKS.glob("*.py")) as url,
         sync_playwright() as playwright,
     ):
         browser = launch_chromium(playwright)
-        ours, empty = first_view(browser, url)
+        views = first_view(browser, url)
+        empty = views.pop("empty")
         trivial = slider_move(browser, url, "slider", "ArrowRight")
         playing = slider_move(browser, url, "workbench", "ArrowRight")
         paused = slider_move(browser, url, "workbench", "ArrowLeft", paused=True)
     rows = [
-        ("first complete view", ours, "an empty page", empty),
+        *(
+            (f"first complete view: {name}", seconds, "an empty page", empty)
+            for name, seconds in views.items()
+        ),
         ("μ moved to plots redrawn, playing", playing, "a slider and one curve", trivial),
         ("μ moved to plots redrawn, paused", paused, "a slider and one curve", trivial),
     ]
     print_table(
-        ["job", "workbench", "yardstick", "its time", "ratio"],
+        ["job", "time", "yardstick", "its time", "ratio"],
         ([job, duration(a), name, duration(b), f"{a / b:.2f}"] for job, a, name, b in rows),
     )
 

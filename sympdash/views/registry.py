@@ -10,14 +10,17 @@ from sympdash.views.page import Context, PageView
 
 @dataclass(frozen=True)
 class PageEntry:
-    """`view` is "module:class", so that a page costs nothing until it is opened."""
+    """`view` is "module:class", so that a page's module may import the shell's."""
 
     slug: str
     title: str
     view: str
 
+    def load(self) -> type[PageView]:
+        return pkgutil.resolve_name(self.view)
+
     def build(self, context: Context) -> PageView:
-        return pkgutil.resolve_name(self.view)(context)
+        return self.load()(context)
 
 
 # In the order of the navigation. The first is the landing page.

@@ -73,6 +73,9 @@ class Shell(pn.viewable.Viewer):
         load_extensions()
         if page is not None and page not in PAGES:
             raise InputError(f"Unknown page {page!r}. Choose from {', '.join(PAGES)}.")
+        # Only the opened page is built. But a browser knows only the components defined when it connected.
+        for entry in PAGES.values():
+            entry.load()
         self.views: dict[str, PageView] = {}
         self._content: dict[str, dict[str, list[Any]]] = {}
         self._visitor = current_visitor()  # also for a lesson's reader: the cookie is set as the page loads
@@ -88,9 +91,12 @@ class Shell(pn.viewable.Viewer):
         projector.param.watch(
             lambda event: self._link.write({"projector": "true" if event.new else None}), "value"
         )
-        self._page = template(header=[self._toolbar, projector], **self._open(self._toolbar.page))
+        # Page would measure a new plot before laying it out, and fail. A column between them swaps safely.
+        self._main = pn.Column(sizing_mode="stretch_width")
+        self._page = template(header=[self._toolbar, projector], main=[self._main])
+        self._show()
         self._ticker = PeriodicCallback(callback=self._tick, period=_TICK_MILLISECONDS, background=True)
-        self._toolbar.param.watch(self._navigate, "page")
+        self._toolbar.param.watch(lambda _: self._show(), "page")
         self._page.param.watch(
             lambda event: self._link.write({"theme": "dark" if event.new else None}), "dark_theme"
         )
@@ -150,8 +156,9 @@ class Shell(pn.viewable.Viewer):
             }
         return self._content[slug]
 
-    def _navigate(self, event: Any) -> None:
-        self._page.param.update(**self._open(event.new))
+    def _show(self) -> None:
+        content = self._open(self._toolbar.page)
+        self._main.objects, self._page.sidebar = content["main"], content["sidebar"]
 
 
 def routes(subject: Any = None) -> dict[str, Callable[[], pmui.Page]]:

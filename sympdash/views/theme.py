@@ -13,7 +13,6 @@ from typing import Any
 
 import panel as pn
 from bokeh import plotting
-from bokeh.models import Plot
 
 from sympdash.palette import METHOD_COLORS
 
@@ -119,7 +118,11 @@ def grid(*items: Any, min_width: int = 380, **params: Any) -> pn.Column:
     return pn.Column(*items, styles=styles, stylesheets=[hidden], sizing_mode="stretch_width", **params)
 
 
-def _finish(plot: Plot) -> None:
+def _finish(plot: Any) -> None:
     plot.toolbar.logo = None
     plot.toolbar.autohide = True
     plot.toolbar_inner = True
+    # The browser's restyling of these would come back to the server, a message for each.
+    for part in (plot, plot.title, plot.toolbar, *plot.axis, *plot.grid):
+        if part is not None:
+            part.syncable = False

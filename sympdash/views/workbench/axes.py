@@ -16,13 +16,16 @@ _MOST_DECADES = 8
 _HEIGHT = "clamp(14rem, 50vh - 10rem, 30rem)"
 
 
-def fixed_figure(title: str, x_label: str, log: bool = False, **options: Any) -> Any:
+def fixed_figure(
+    title: str, x_label: str, log: bool = False, tools: str = "pan,wheel_zoom,reset,save", **options: Any
+) -> Any:
     ranges = {
         "x_range": Range1d(0, 1),
         "y_range": Range1d(0.01, 1),
         "y_axis_type": "log" if log else "linear",
     }
-    plot = theme.figure(title, x_label, styles={"height": _HEIGHT}, **ranges, **options)
+    plot = theme.figure(title, x_label, styles={"height": _HEIGHT}, tools=tools, **ranges, **options)
+    plot.toolbar_location = "right" if tools else None
     for ticker in (plot.xaxis.ticker, plot.yaxis.ticker):
         ticker.desired_num_ticks = 4
     return plot

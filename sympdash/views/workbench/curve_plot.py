@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from bokeh.models import ColumnDataSource, HoverTool
+from bokeh.models import ColumnDataSource, HoverTool, Line, MultiLine
 
 from sympdash.views import theme
 from sympdash.views.workbench.axes import fixed_figure
@@ -19,14 +19,16 @@ Curve = tuple[str, str, str, Any, Any]
 class CurvePlot:
     """Any number of curves as one glyph, with their values on hover. The truth's is drawn as a band too."""
 
-    def __init__(self, title: str, x_label: str, log: bool = False, has_truth: bool = False) -> None:
-        self.plot = fixed_figure(title, x_label, log)
+    def __init__(
+        self, title: str, x_label: str, log: bool = False, has_truth: bool = False, **options: Any
+    ) -> None:
+        self.plot = fixed_figure(title, x_label, log, **options)
         self._truth = ColumnDataSource({"x": [], "y": []}, syncable=False) if has_truth else None
         if self._truth is not None:
-            self.plot.line("x", "y", source=self._truth, line_color=theme.FULL_COLOR, **TRUTH_STYLE)
+            self.plot.add_glyph(self._truth, Line(line_color=theme.FULL_COLOR, **TRUTH_STYLE))
         self._source = ColumnDataSource(_columns([]), syncable=False)
-        lines = self.plot.multi_line(
-            "xs", "ys", line_color="color", line_dash="dash", line_width=2, source=self._source
+        lines = self.plot.add_glyph(
+            self._source, MultiLine(line_color="color", line_dash="dash", line_width=2)
         )
         tooltips = "@name: $snap_y at $snap_x"
         self.plot.add_tools(

@@ -7,7 +7,7 @@ from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
-from bokeh.models import ColorBar, ColumnDataSource, LinearColorMapper
+from bokeh.models import ColorBar, ColumnDataSource, LinearColorMapper, glyphs
 from bokeh.palettes import interp_palette
 
 from sympdash.models.workbench.scene import Scene
@@ -85,7 +85,7 @@ class Curves:
     def _draw(self, source: ColumnDataSource, slot: int) -> list[Any]:
         style = TRUTH_STYLE if slot == 0 else {"line_width": theme.LINE_WIDTH}
         return [
-            plot.line("x", half, source=source, line_join="round", **style).glyph
+            plot.add_glyph(source, glyphs.Line(y=half, line_join="round", **style)).glyph
             for half, plot in self._plots.items()
         ]
 

@@ -87,7 +87,12 @@ class Sliders(OptionFields):
         shared = {"label": symbol(option.name), "start": start, "end": end, "value": value, **FIELD}
         if option.kind is int:
             return pmui.IntSlider(**shared)
-        return pmui.FloatSlider(step=slider_step(start, end), format="0[.][00000000]", track=False, **shared)
+        slider = pmui.FloatSlider(
+            step=slider_step(start, end), format="0[.][00000000]", track=False, **shared
+        )
+        # Panel waits 50 ms in case another value follows, but the bench skips such values itself.
+        slider._debounce = 1
+        return slider
 
     def _value(self, group: str, option: Option) -> Any:
         return self._settings.effective(group, option)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from bokeh.models import BoxAnnotation
+from bokeh.models import ColumnDataSource, Scatter, VSpan, VStrip
 
 from sympdash.models.workbench.bench import Workbench
 from sympdash.models.workbench.scene import Scene
@@ -22,22 +22,18 @@ _ENERGY_REACH = 1.5
 class Overview:
     def __init__(self, bench: Workbench, player: Player) -> None:
         self._bench = bench
-        self._error = CurvePlot("Relative error", "time", log=True)
-        self._energy = CurvePlot("Energy", "time", has_truth=True)
-        self._latent = CurvePlot("Latent phase portrait", "p₁ against q₁", has_truth=True)
-        self._training = CurvePlot("Training", "step", log=True)
-        self._now = player.point("t", "q", "p")
-        self._dot = self._latent.plot.scatter(
-            "q", "p", source=self._now.source, size=11, line_color=None, level="overlay"
-        ).glyph
-        self._beyond = []
+        self._error = CurvePlot("Relative error", "time", log=True, tools="")
+        self._energy = CurvePlot("Energy", "time", has_truth=True, tools="")
+        self._latent = CurvePlot("Latent phase portrait", "p₁ against q₁", has_truth=True, tools="")
+        self._training = CurvePlot("Training", "step", log=True, tools="")
+        self._now, self._dot = player.point("t", "q", "p"), Scatter(x="q", y="p", size=11, line_color=None)
+        self._latent.plot.add_glyph(self._now.source, self._dot, level="overlay")
+        self._beyond = ColumnDataSource({"x0": [], "x1": []}, syncable=False)
+        band = VStrip(fill_color=theme.WARNING_COLOR, fill_alpha=0.18, line_color=None)
+        cursor = VSpan(x="t", line_color=theme.MUTED_COLOR)
         for plot in (self._error.plot, self._energy.plot):
-            plot.vspan(x="t", source=self._now.source, line_color=theme.MUTED_COLOR, level="overlay")
-            box = BoxAnnotation(
-                fill_color=theme.WARNING_COLOR, fill_alpha=0.15, line_color=None, visible=False
-            )
-            plot.add_layout(box)
-            self._beyond.append(box)
+            plot.add_glyph(self._beyond, band)
+            plot.add_glyph(self._now.source, cursor, level="overlay")
         self._scene: Scene | None = None
         self._history: tuple[Any, ...] | None = None
         plots = (self._error, self._energy, self._latent, self._training)
@@ -69,9 +65,10 @@ class Overview:
         unknown = scene.truth is not None and scene.truth.energy is None
         self._energy.plot.title.text = "Energy: needs a Hamiltonian" if unknown else "Energy"
         times = scene.problem.times(scene.case)
-        for curves, box in zip((self._error, self._energy), self._beyond, strict=True):
+        for curves in (self._error, self._energy):
             span(curves.plot.x_range, times[0], times[-1])
-            box.update(visible=scene.data_end is not None, left=scene.data_end or 0)
+        beyond = scene.data_end is not None
+        self._beyond.data = {"x0": [scene.data_end] * beyond, "x1": [float(times[-1])] * beyond}
 
     def _show_latent(self, scene: Scene) -> None:
         solved = [c.run for c in scene.contenders if scene.series(c.run)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from typing import Any, Protocol, cast
 
 import panel as pn
@@ -14,6 +14,7 @@ from sympdash.models.workbench.bench import Workbench
 from sympdash.views import theme
 from sympdash.views.page import Context, PageView
 from sympdash.views.player import Player
+from sympdash.views.repaint import one_repaint
 from sympdash.views.session import current_visitor, in_session
 from sympdash.views.workbench import summary
 from sympdash.views.workbench.controls import Controls
@@ -49,11 +50,14 @@ class WorkbenchPage(PageView):
         self._document = pn.state.curdoc if in_session() else None
         self.bench = bench = Workbench(current_visitor(), context.subject, self._wake)
         self._player = Player(seconds=7, margin=(0, 10))
-        self._tabs = pmui.Tabs(
-            *((title, pn.Column(sizing_mode="stretch_width")) for title in _TITLES.values()),
+        self._tab_area = pn.Column(sizing_mode="stretch_width")
+        self._tabs = pmui.TabMenu(
+            items=list(_TITLES.values()),
+            active=0,
+            variant="scrollable",
             sizing_mode="stretch_width",
             margin=0,
-            sx={"& .MuiTabs-root, & .MuiTab-root": {"minHeight": "2.25rem"}, "& .MuiTab-root": {"py": 0}},
+            sx={"minHeight": 0, "& .MuiTab-root": {"minHeight": "2.25rem", "py": 0}},
         )
         self._linked: dict[str, str] = {}
         self._restore()
@@ -78,10 +82,10 @@ class WorkbenchPage(PageView):
         self._tabs.param.watch(lambda _: self._write_link(), "active")
 
     def main(self) -> list[Any]:
-        return [self._summary, self._fields.layout, self._player, self._tabs]
+        return [self._summary, self._fields.layout, self._player, self._tabs, self._tab_area]
 
     def sidebar(self) -> list[Any]:
-        return self._controls.objects
+        return [pn.Column(*self._controls.objects, sizing_mode="stretch_width")]
 
     def tick(self) -> None:
         if self._uploads:
@@ -113,15 +117,16 @@ class WorkbenchPage(PageView):
                 document.add_next_tick_callback(self.bench.refresh)
 
     def _draw(self, behind: bool = False) -> None:
-        # One message is one repaint. But until the page has loaded, Panel drops what it holds.
-        with pn.io.hold() if self._document and pn.state.loaded else nullcontext():
+        with one_repaint():
             if self.bench.scene is not self._scene:
                 self._scene = self.bench.scene
                 self._fields.show(self.bench.scene)
             if self._tab not in self._built:
                 self._built[self._tab] = self._builders[self._tab]()
-                self._tabs[self._tabs.active or 0].append(self._built[self._tab].layout)
-            self._built[self._tab].update()
+            tab = self._built[self._tab]
+            tab.update()
+            if self._tab_area.objects != [tab.layout]:
+                self._tab_area.objects = [tab.layout]
             self._controls.update()
             self._summary.object = summary.summary(self.bench, behind)
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
-import io
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -14,7 +12,6 @@ import panel_material_ui as pmui
 import param
 from panel.custom import JSComponent
 
-from sympdash.engine.errors import Diverged, InputError
 from sympdash.files import model_file
 from sympdash.files.script import file_stem, reproducing_script
 from sympdash.files.tables import csv_text
@@ -24,6 +21,7 @@ from sympdash.models.workbench.bench import Workbench
 from sympdash.models.workbench.problem import DataProblem
 from sympdash.models.workbench.run_table import MEASURES, RunTable
 from sympdash.views import theme
+from sympdash.views.downloads import download_button
 from sympdash.views.workbench.option_fields import Attempt
 from sympdash.views.workbench.wording import title
 
@@ -57,7 +55,7 @@ class RunList(JSComponent):
 
 class Runs:
     def __init__(self, bench: Workbench, attempt: Attempt, notify: Callable[[str], None]) -> None:
-        self._bench, self._notify, self._table = bench, notify, RunTable(bench)
+        self._bench, self._table = bench, RunTable(bench)
         self._listed: tuple[VisitorRun, ...] = ()
         self._labelled: VisitorRun | None = None
         self._list = RunList(sizing_mode="stretch_width")
@@ -69,14 +67,13 @@ class Runs:
         self._remove = pmui.Button(
             label="Remove", variant="text", margin=(8, 6), on_click=lambda _: bench.remove()
         )
+        download = partial(download_button, notify=notify, filename="run", margin=(8, 6))
         self._of_run = {
-            ".safetensors": self._download("Model file", lambda: model_file.to_bytes(bench.entry.model)),
-            "-trajectory.npz": self._download(
-                "Trajectory", lambda: trajectory_bytes(bench.trajectory(), "npz")
-            ),
-            ".py": self._download("Python script", self._script),
+            ".safetensors": download("Model file", lambda: model_file.to_bytes(bench.entry.model)),
+            "-trajectory.npz": download("Trajectory", lambda: trajectory_bytes(bench.trajectory(), "npz")),
+            ".py": download("Python script", self._script),
         }
-        table = self._download("Table as CSV", lambda: csv_text(self._table.complete_rows()).encode())
+        table = download("Table as CSV", lambda: csv_text(self._table.complete_rows()).encode())
         table.filename = "runs.csv"
         note = '<p class="muted">Pick a row to go back to it. Errors are at the system and parameters shown above.</p>'
         self.layout = pn.Column(
@@ -103,18 +100,6 @@ class Runs:
         entry, problem = self._bench.entry, self._bench.settings.choice.problem
         source = problem.data if isinstance(problem, DataProblem) else problem.source
         return reproducing_script(entry.run, source, entry.label).encode()
-
-    def _download(self, label: str, contents: Callable[[], bytes]) -> pmui.FileDownload:
-        async def produce() -> io.BytesIO:
-            try:
-                return io.BytesIO(await asyncio.to_thread(contents))
-            except (InputError, Diverged) as error:
-                self._notify(str(error))
-                raise
-
-        return pmui.FileDownload(
-            callback=produce, filename="run", label=label, icon="download", variant="outlined", margin=(8, 6)
-        )
 
 
 def _cells(row: dict[str, Any]) -> list[str]:

@@ -8,13 +8,11 @@ import panel as pn
 
 from sympdash.engine.dynamics.system import System
 from sympdash.models.workbench.bench import Workbench
+from sympdash.views.upload import UploadPanel
 
 
 class Uploads:
     def __init__(self, bench: Workbench, subject: Any) -> None:
-        from sympdash.views.upload import (
-            UploadPanel,
-        )  # The readers' libraries load only for those who upload.
 
         self._panel = UploadPanel(
             bench.visitor,
