@@ -31,6 +31,7 @@ _ENTRIES = (
     PageEntry("long-times", "4 Long times", "sympdash.views.lessons.long_times:LongTimesPage"),
     PageEntry("workbench", "Workbench", "sympdash.views.workbench.page:WorkbenchPage"),
     PageEntry("study", "Study", "sympdash.views.study.page:StudyPage"),
+    PageEntry("inverse", "Inverse and control", "sympdash.views.inverse.page:InversePage"),
 )  # fmt: skip
 
 PAGES = {entry.slug: entry for entry in _ENTRIES}

@@ -122,7 +122,7 @@ def test_gradients_agree_with_reverse_mode_and_with_differences(field, substeps)
 
 def test_solving_backward_is_refused_under_strong_damping():
     point, arguments, _ = case(damped, substeps=7)
-    with pytest.raises(sd.InputError, match='damping.*memory="checkpoints"'):
+    with pytest.raises(sd.InputError, match=r'damping.*memory="checkpoints"'):
         sd.adjoint(damped, memory="reverse", **arguments(*point))
 
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sympdash.engine.applications.misfit import Misfit
-from sympdash.engine.applications.uncertainty import half_widths
+from sympdash.engine.applications.uncertainty import uncertainty
 from sympdash.engine.dynamics.declarations import check_ranges
 from sympdash.engine.dynamics.model import Model
 from sympdash.engine.errors import InputError
@@ -48,7 +48,7 @@ class Calibration:
     """What the fitted model's sensors read."""
     scan: tuple[Trial, ...] = field(repr=False)
     path: tuple[Trial, ...] = field(repr=False)
-    """The refinement that led to the estimate, from its point of the scan."""
+    """Each improvement on the way to the estimate, through the scan and then the refinement."""
 
 
 def _box(model: Model, bounds: Mapping[str, Any] | None, fixed: Mapping[str, Any]) -> np.ndarray:
@@ -157,11 +157,14 @@ def calibrate(
     def trial(point: np.ndarray, mean_square: float) -> Trial:
         return Trial(model.named(misfit.theta(point).tolist()), math.sqrt(mean_square))
 
-    values = np.empty(len(points))
-    for index, point in enumerate(points):
-        values[index] = misfit(point)
+    values, improvements = np.full(len(points), math.inf), []
+    # Coarse to fine: the more zeros end an index in binary, the sooner it comes.
+    for index in sorted(range(len(points)), key=lambda index: -(index & -index or len(points))):
+        if (value := misfit(points[index])) < values.min():
+            improvements.append((points[index], value))
+        values[index] = value
         if on_progress is not None:
-            on_progress(trial(point, values[index]))
+            on_progress(trial(points[index], value))
     if not np.isfinite(values).any():
         misfit.solve(points[len(points) // 2])  # Raises, with the step at which it diverges.
     spacing = len(points) ** (-1 / points.shape[1])
@@ -170,15 +173,15 @@ def calibrate(
         if all(floor <= 2 * path[-1][1] for path in paths):
             paths.append(_refine(misfit, points[index], values[index], spacing))
     path, *rivals = sorted(paths, key=lambda path: path[-1][1])
+    path = [step for step in improvements if step[1] > path[0][1]] + path
     best, lowest = path[-1]
 
     count = misfit.observations.size
     deviation = math.sqrt(lowest * count / (count - len(best))) if noise is None else noise
-    widths, model_error = half_widths(misfit, best, deviation, against)
+    widths, model_error, poor = uncertainty(misfit, best, deviation, against)
     estimate = trial(best, lowest)
     centres = [estimate.parameters[name] for name in misfit.names]
     intervals = {n: (c - w, c + w) for n, c, w in zip(misfit.names, centres, widths.tolist(), strict=True)}
-    poor = model_error > 0.2 * np.sqrt(np.mean(misfit.observations**2))
     warnings = [
         f"{name} is at the end of the range searched. Widen bounds."
         for name, share in zip(misfit.names, best, strict=True)

@@ -3,51 +3,76 @@
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from sympdash.engine.applications.misfit import Misfit
 from sympdash.engine.applications.objective import differences
+from sympdash.engine.dynamics.model import Model
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import InputError
 from sympdash.engine.reduction.snapshots import Snapshots
 
 NORMAL_95 = 1.959964
+POOR_ERROR = 0.2
+"""Of the signal."""
 
 
-def _model_error(misfit: Misfit, point: np.ndarray, against: Snapshots | None) -> float:
+class Uncertainty(NamedTuple):
+    half_widths: np.ndarray
+    model_error: float
     """The root mean square of the model's own error at the sensors."""
-    model = misfit.model
-    if against is not None:
-        errors = []
-        for index, states in enumerate(against.states):
-            named = {name: values[index] for name, values in against.parameters.items()}
-            controls = None if against.controls is None else against.controls[index]
-            run = model.solve(initial_state=states[0], times=against.times, controls=controls, **named)
-            errors.append(run.read(misfit.sensors) - states[:, misfit.sensors])
-        return math.sqrt(np.mean(np.square(errors)))
-    if isinstance(model, System):
-        return 0.0
-    readings = misfit.readings(point)
-    if (system := getattr(model, "system", None)) is not None:
-        return math.sqrt(np.mean((readings - misfit.readings(point, system)) ** 2))
+    poor: bool
+
+
+def _held_out_error(misfit: Misfit, against: Snapshots) -> float:
+    errors = []
+    for index, states in enumerate(against.states):
+        named = {name: values[index] for name, values in against.parameters.items()}
+        controls = None if against.controls is None else against.controls[index]
+        run = misfit.model.solve(initial_state=states[0], times=against.times, controls=controls, **named)
+        errors.append(run.read(misfit.sensors) - states[:, misfit.sensors])
+    return _rms(np.array(errors))
+
+
+def _validation_error(model: Model) -> float:
     validated = [c.validation for c in getattr(model, "history", ()) if c.validation is not None]
     if not validated:
         raise InputError("This model's own error is not known. Pass held-out snapshots as against.")
-    return min(validated) * math.sqrt(np.mean(readings**2))
+    return min(validated)
 
 
-def half_widths(
-    misfit: Misfit, point: np.ndarray, noise: float, against: Snapshots | None
-) -> tuple[np.ndarray, float]:
-    """The half-width of each unknown's 95% interval, and the model's own error.
+def _rms(values: np.ndarray) -> float:
+    return math.sqrt(np.mean(values**2))
+
+
+def uncertainty(misfit: Misfit, point: np.ndarray, noise: float, against: Snapshots | None) -> Uncertainty:
+    """The 95% intervals around a least-squares estimate.
 
     With G the derivative of the readings and s² the diagonal of (GᵀG)⁻¹, noise of deviation σ gives the estimate a
-    deviation σ s. The model's error d does not average out like noise: it shifts the estimate by up to ‖d‖ s.
+    deviation σ s. The model's error d does not average out like noise. It shifts the estimate by G⁺d, which is at
+    most ‖d‖ s, and that shift counts as a second deviation. The bound stands in where only d's size is known,
+    and takes over as the model gets poor, because G is then wrong too.
     """
+    model, readings = misfit.model, misfit.readings(point)
     sensitivity = differences(lambda at: misfit.readings(at).ravel(), point, np.full(len(point), 10.0))
-    left, strengths, _ = np.linalg.svd(sensitivity, full_matrices=False)
-    spread = np.linalg.norm(left / np.maximum(strengths, 1e-100), axis=1) * misfit.widths
-    error = _model_error(misfit, point, against)
-    widths = spread * (NORMAL_95 * noise + error * math.sqrt(misfit.observations.size))
-    return np.where(spread > 1e50, np.inf, widths), error
+    left, strengths, right = np.linalg.svd(sensitivity, full_matrices=False)
+    inverse = misfit.widths[:, None] * left / np.maximum(strengths, 1e-100)
+    spread, system = np.linalg.norm(inverse, axis=1), getattr(model, "system", None)
+    gap = None
+    if against is not None:
+        error = _held_out_error(misfit, against)
+    elif isinstance(model, System):
+        error = 0.0
+    elif system is None:
+        error = _validation_error(model) * _rms(readings)
+    else:
+        gap = misfit.readings(point, system) - readings
+        error = _rms(gap)
+    poorness = error / (POOR_ERROR * _rms(misfit.observations) or 1)
+    shift = error * math.sqrt(readings.size) * spread
+    if gap is not None:
+        shift = np.maximum(abs(inverse @ right @ gap.ravel()), min(poorness, 1) * shift)
+    widths = np.where(spread > 1e50, np.inf, NORMAL_95 * np.hypot(noise * spread, shift))
+    return Uncertainty(widths, error, poorness > 1)

@@ -40,7 +40,7 @@ def _check_convex(extremes: Callable[..., Array], initial_state: Any, ranges: di
         points = [v0, 0 * v0, *(v0 + (abs(v0).max() or 1) * spreads)]
         for index, v in enumerate(points):
             try:
-                low, high = np.asarray(extremes(v, q0, named))
+                low, high = map(float, np.asarray(extremes(v, q0, named)))
             except Exception as error:
                 raise InputError(
                     "JAX cannot differentiate lagrangian. It must be a function of (q, v) and the parameters by "

@@ -73,8 +73,9 @@ def _maximise(function: Callable[[Array], Array], y: Array, start: Array) -> _Se
 
 
 def curvatures(function: Callable[[Array], Array], v: Array) -> Array:
-    """The eigenvalues of the Hessian in rising order, or NaN outside the function's domain."""
-    return jnp.where(jnp.isfinite(function(v)), jnp.linalg.eigvalsh(jax.hessian(function)(v)), jnp.nan)
+    """The eigenvalues of the Hessian in rising order, or NaN where it or the function is not finite."""
+    hessian = jax.jacfwd(jax.grad(function))(v)
+    return jnp.where(jnp.isfinite(function(v) + hessian.sum()), jnp.linalg.eigvalsh(hessian), jnp.nan)
 
 
 def _inner_point(function: Callable[[Array], Array], length: int) -> Array:

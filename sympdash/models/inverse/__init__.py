@@ -1,0 +1,1 @@
+"""The experiments of the Inverse and control page."""

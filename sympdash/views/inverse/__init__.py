@@ -1,0 +1,1 @@
+"""The Inverse and control page."""
