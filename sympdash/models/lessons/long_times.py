@@ -9,7 +9,10 @@ from functools import lru_cache
 import numpy as np
 import param
 
-import sympdash as sd
+from sympdash.engine.dynamics.trajectory import Trajectory
+from sympdash.engine.reduction.api import reduce
+from sympdash.engine.reduction.model import ReducedModel
+from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.systems import build_system
 from sympdash.models.lessons.lesson import Dimension, Lesson, Story, compare, percent
 from sympdash.models.lessons.linear import Trial, trial
@@ -24,16 +27,16 @@ _ANSWER_LIMITS = (0.01, 1.0)
 
 
 @lru_cache(maxsize=3)
-def _truth(trips: int) -> sd.Trajectory:
+def _truth(trips: int) -> Trajectory:
     times = np.linspace(0, trips * ROUND_TRIP, trips * _STEPS_PER_TRIP + 1)
     return build_system("wave").solve(mu=SPEED, times=times)
 
 
 @lru_cache(maxsize=32)
-def _model(method: str, dim: int, balance: bool) -> sd.ReducedModel:
+def _model(method: str, dim: int, balance: bool) -> ReducedModel:
     first = _truth(TRAINING_TRIPS)
-    data = sd.Snapshots(first.states[None], first.times, {"mu": [SPEED]}, system=build_system("wave"))
-    return sd.reduce(data, method, dim=dim, balance=balance)
+    data = Snapshots(first.states[None], first.times, {"mu": [SPEED]}, system=build_system("wave"))
+    return reduce(data, method, dim=dim, balance=balance)
 
 
 def over_trip(errors: np.ndarray, trip: int) -> float:

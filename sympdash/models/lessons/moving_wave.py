@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 import param
 
-import sympdash as sd
+from sympdash.engine.dynamics.trajectory import Trajectory
+from sympdash.engine.reduction.api import reduce
+from sympdash.engine.reduction.snapshots import snapshots
 from sympdash.engine.systems import build_system
 from sympdash.files.shipped import shipped_model
 from sympdash.models.lessons.lesson import VERDICTS, Dimension, Lesson, Story, compare, percent
@@ -33,7 +35,7 @@ def vectors_needed(errors: np.ndarray, target: float) -> int:
 class Travel:
     """What is known about one trajectory, whatever the dimension and the target."""
 
-    truth: sd.Trajectory
+    truth: Trajectory
     grid: np.ndarray
     errors: np.ndarray
     distances: np.ndarray
@@ -124,5 +126,5 @@ class MovingWaveLesson(Lesson):
     @lru_cache(maxsize=16)
     def compute(dim: int, mu: float, target: float) -> MovingWave:
         travel = _travel(mu)
-        pod = sd.reduce(sd.snapshots(build_system("wave"), mu=[mu]), "pod", dim=dim)
+        pod = reduce(snapshots(build_system("wave"), mu=[mu]), "pod", dim=dim)
         return MovingWave(travel, dim, target, pod.decode(pod.encode(travel.truth.states)))

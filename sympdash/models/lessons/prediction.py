@@ -10,7 +10,10 @@ from functools import cache, lru_cache
 import numpy as np
 import param
 
-import sympdash as sd
+from sympdash.engine.dynamics.trajectory import Trajectory
+from sympdash.engine.reduction.api import reduce
+from sympdash.engine.reduction.model import ReducedModel
+from sympdash.engine.reduction.snapshots import Snapshots, snapshots
 from sympdash.engine.systems import build_system
 from sympdash.models.lessons.lesson import VERDICTS, Dimension, Lesson, Story, compare, percent
 from sympdash.models.lessons.linear import Trial, trial
@@ -20,18 +23,18 @@ _MUCH_WORSE = 3
 
 
 @cache
-def _papers_data() -> sd.Snapshots:
-    return sd.snapshots(build_system("wave"), margin=0)
+def _papers_data() -> Snapshots:
+    return snapshots(build_system("wave"), margin=0)
 
 
 @lru_cache(maxsize=32)
-def _model(method: str, dim: int, balance: bool) -> sd.ReducedModel:
-    return sd.reduce(_papers_data(), method, dim=dim, balance=balance)
+def _model(method: str, dim: int, balance: bool) -> ReducedModel:
+    return reduce(_papers_data(), method, dim=dim, balance=balance)
 
 
 @dataclass(frozen=True)
 class Prediction:
-    truth: sd.Trajectory
+    truth: Trajectory
     grid: np.ndarray
     dim: int
     balance: bool

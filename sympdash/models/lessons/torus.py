@@ -9,9 +9,11 @@ from functools import lru_cache
 import numpy as np
 import param
 
-import sympdash as sd
 from sympdash.engine.errors import InputError
 from sympdash.engine.geometry.symplectic import apply_j
+from sympdash.engine.reduction.api import reduce
+from sympdash.engine.reduction.snapshots import snapshots
+from sympdash.engine.systems import TwoOscillators
 from sympdash.models.lessons.lesson import VERDICTS, Lesson, Story, compare, percent
 from sympdash.models.lessons.linear import Trial, trial
 
@@ -124,14 +126,14 @@ class TorusLesson(Lesson):
     def compute(phi1: float, phi2: float, q1: float, q2: float, p1: float, p2: float, t_end: float) -> Torus:
         if max(map(abs, (q1, q2, p1, p2))) < 1e-6:
             raise InputError("Both oscillators are at rest, so there is no orbit. Move an initial q or p.")
-        system = sd.TwoOscillators(phi1=phi1, phi2=phi2, q1=q1, q2=q2, p1=p1, p2=p2, t_end=t_end)
-        truth, data = system.solve(), sd.snapshots(system)
+        system = TwoOscillators(phi1=phi1, phi2=phi2, q1=q1, q2=q2, p1=p1, p2=p2, t_end=t_end)
+        truth, data = system.solve(), snapshots(system)
         steps_per_turn = 2 * math.pi / math.sqrt(max(phi1, phi2)) / truth.times[1]
         shown = slice(None, None, min(5, max(1, int(steps_per_turn / _POINTS_PER_TURN))))
         return Torus(
             times=truth.times[shown],
             states=truth.states[shown].copy(),
             energy=float(system.energy(truth.states[0], system.theta())),
-            pod=trial("POD", sd.reduce(data, "pod", dim=2), truth, shown),
-            psd=trial("PSD", sd.reduce(data, "psd", dim=2), truth, shown),
+            pod=trial("POD", reduce(data, "pod", dim=2), truth, shown),
+            psd=trial("PSD", reduce(data, "psd", dim=2), truth, shown),
         )
