@@ -53,6 +53,7 @@ export function render({ model, view }) {
     <svg viewBox="0 0 24 24" aria-hidden="true"><path/></svg></button>
     <input type="range" min="0" max="1" step="any" aria-label="Time"><span class="clock"></span>`
   const [button, slider, clock] = element.children
+  if (model.counter) slider.setAttribute("aria-label", model.counter)
 
   let position = model.position
   let tracks = []
@@ -79,7 +80,7 @@ export function render({ model, view }) {
     }
     slider.value = position
     const digits = span > 0 ? Math.min(6, Math.max(0, 3 - Math.floor(Math.log10(span)))) : 0
-    clock.textContent = `t = ${time.toFixed(digits)}`
+    clock.textContent = model.counter ? `${model.counter} ${Math.floor(time + 1e-6)}` : `t = ${time.toFixed(digits)}`
   }
 
   function reload() {

@@ -55,6 +55,7 @@ class Player(JSComponent):
         default=0.0, bounds=(0, 1), doc="The share played. The browser reports it only while paused."
     )
     seconds = param.Number(default=8.0, bounds=(0.1, None), doc="How long one pass takes.")
+    counter = param.String(doc='What the clock counts, such as "iteration", if that is not time.')
 
     _esm = Path(__file__).with_suffix(".js")
     _stylesheets = [Path(__file__).with_suffix(".css").read_text(encoding="utf-8")]  # noqa: RUF012

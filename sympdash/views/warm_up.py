@@ -11,6 +11,9 @@ from panel.io.state import set_curdoc
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.reduction.run import Run
 from sympdash.engine.systems import build_system
+from sympdash.models.inverse.calibration import CalibrationExperiment
+from sympdash.models.inverse.control import ControlExperiment
+from sympdash.models.inverse.experiment import answer
 from sympdash.models.limits import Limits
 from sympdash.models.queue import QUEUE, Owner, Ticket
 from sympdash.models.visitor import Visitor
@@ -43,6 +46,8 @@ def _steps(system: System | None) -> Iterator[str]:
         yield "training"
         if progress.validation is not None:
             break
+    for experiment in (CalibrationExperiment, ControlExperiment):
+        yield from ("inverse" for _ in answer(experiment(Visitor()).question()))
     yield from (_build(slug, system) for slug in PAGES if slug not in first)
 
 

@@ -19,9 +19,9 @@ def test_estimates_descend_to_a_hidden_speed_and_sensors_follow_clicks(server, p
     wait_until_drawn(page)
     assert float(cell(page, "Autoencoder", 3).inner_text()[:-1]) < 0.5
     assert float(cell(page, "PSD", 3).inner_text()[:-1]) > 5
-    page.get_by_label("Time").fill("0")
+    page.get_by_label("iteration").fill("0")
     page.wait_for_function(f"{shown('sae estimate', 'x')}[0] < 0.42")
-    page.get_by_label("Time").fill("1")
+    page.get_by_label("iteration").fill("1")
     page.wait_for_function(f"Math.abs({shown('sae estimate', 'x')}[0] - 0.51) < 0.003")
 
     page.get_by_role("button", name="Hide a random μ").click()
@@ -41,9 +41,9 @@ def test_the_control_converges_and_is_replayed_on_the_full_model(server, page):
     page.get_by_role("button", name="Optimal control").click()
     expect(cell(page, "Full model", 4)).to_have_text("0.33%")
     assert 0 < float(cell(page, "PSD", 3).inner_text()[:-1]) <= 5
-    page.get_by_label("Time").fill("0")
+    page.get_by_label("iteration").fill("0")
     page.wait_for_function(f"Math.max(...{shown('first control', 'y')}) == 0")
-    page.get_by_label("Time").fill("1")
+    page.get_by_label("iteration").fill("1")
     page.wait_for_function(f"Math.max(...{shown('first control', 'y')}) > 100")
 
     page.get_by_role("combobox", name="System").click()

@@ -35,7 +35,7 @@ class ExperimentView:
     def __init__(self, experiment: Experiment) -> None:
         self.experiment = experiment
         self.heading = theme.prose(css="h2, p { margin: 0; }", margin=(4, 10, 0, 10))
-        self.player = Player(seconds=7)
+        self.player = Player(seconds=7, counter="iteration")
 
     def follow(self, *also: str) -> None:
         """Keep the view up to date. `also` names the settings that change it at once, with no new record."""

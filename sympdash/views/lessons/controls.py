@@ -7,10 +7,8 @@ from typing import Any
 import panel_material_ui as pmui
 import param
 
-from sympdash.models.lessons.lesson import Lesson
 
-
-def control(lesson: Lesson, name: str) -> Any:
+def control(lesson: param.Parameterized, name: str) -> Any:
     parameter = lesson.param[name]
     layout = {"sizing_mode": "stretch_width"}
     if isinstance(parameter, param.Boolean):
