@@ -14,6 +14,7 @@ from sympdash.models.visitor import VisitorRun
 from sympdash.models.workbench.bench import Workbench
 from sympdash.models.workbench.latest import BASES, Latest
 from sympdash.models.workbench.problem import Case, Problem
+from sympdash.models.workbench.settings import UPLOAD
 
 MEASURES = ("reduction", "projection", "energy_drift", "symplectic_defect")
 _Scores = dict[ReducedModel, Errors]
@@ -43,7 +44,9 @@ class RunTable:
     def _rows(self, scores: _Scores | None, problem: Problem, case: Case) -> list[dict[str, Any]]:
         at = {f"at {name}": value for name, value in problem.parameters(case).items()}
         at["until t"] = float(problem.times(case)[-1])
-        return [_row(entry, scores or {}, at) for entry in self._bench.entries]
+        upload = self._bench.settings.brought.get(UPLOAD)
+        files = {upload.source.digest: upload.label} if upload else {}
+        return [_row(entry, files, scores or {}, at) for entry in self._bench.entries]
 
 
 def _is_of(run: Run, chosen: Run) -> bool:
@@ -57,14 +60,14 @@ def _score(problem: Problem, case: Case, models: tuple[ReducedModel, ...]) -> _S
         return {}
 
 
-def _row(entry: VisitorRun, scores: _Scores, at: dict[str, float]) -> dict[str, Any]:
+def _row(entry: VisitorRun, files: dict[str, str], scores: _Scores, at: dict[str, float]) -> dict[str, Any]:
     run, status = entry.run, entry.ticket.status
     progress = status.record
     errors = scores.get(progress.best) if progress else None
     settings = [*(run.system.settings if run.system else ()), *run.options]
     return {
         "label": entry.label,
-        "system": run.system.name if run.system else "snapshots",
+        "system": run.system.name if run.system else files.get(run.data or "", "snapshots"),
         "method": run.method,
         "dim": run.dim,
         "seed": run.seed,

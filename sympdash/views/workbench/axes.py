@@ -26,8 +26,8 @@ def fixed_figure(
     }
     plot = theme.figure(title, x_label, styles={"height": _HEIGHT}, tools=tools, **ranges, **options)
     plot.toolbar_location = "right" if tools else None
-    for ticker in (plot.xaxis.ticker, plot.yaxis.ticker):
-        ticker.desired_num_ticks = 4
+    for axis in plot.axis:
+        axis.ticker.desired_num_ticks = 4
     return plot
 
 

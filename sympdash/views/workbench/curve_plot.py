@@ -26,7 +26,7 @@ class CurvePlot:
         self._truth = ColumnDataSource({"x": [], "y": []}, syncable=False) if has_truth else None
         if self._truth is not None:
             self.plot.add_glyph(self._truth, Line(line_color=theme.FULL_COLOR, **TRUTH_STYLE))
-        self._source = ColumnDataSource(_columns([]), syncable=False)
+        self._source = ColumnDataSource(_columns([]), name=title, syncable=False)
         lines = self.plot.add_glyph(
             self._source, MultiLine(line_color="color", line_dash="dash", line_width=2)
         )

@@ -50,6 +50,8 @@ class Curves:
     def __init__(self, player: Player) -> None:
         self._plots = {half: fixed_figure(title, "") for half, title in _HALVES.items()}
         self._tracks = [player.curves("x", "q", "p") for _ in range(SLOTS)]
+        for slot, track in enumerate(self._tracks):
+            track.source.name = f"wave {slot}"
         self._glyphs = [self._draw(track.source, slot) for slot, track in enumerate(self._tracks)]
         self._shown = [Line()] * SLOTS
         self._dots: list[list[Any]] = []
@@ -115,10 +117,11 @@ class Pictures:
     def __init__(self, player: Player) -> None:
         self._mapper = LinearColorMapper(palette=_DIVERGING, low=-1, high=1)
         self._tracks = [player.images("image") for _ in range(SLOTS)]
-        self._plots = [fixed_figure(" ", "", x_axis_type=None) for _ in range(SLOTS)]
-        for plot, track in zip(self._plots, self._tracks, strict=True):
+        self._plots = [fixed_figure(" ", "", tools="") for _ in range(SLOTS)]
+        for slot, (plot, track) in enumerate(zip(self._plots, self._tracks, strict=True)):
+            track.source.name = f"picture {slot}"
             plot.image("image", x=0, y=0, dw=1, dh=1, source=track.source, color_mapper=self._mapper)
-            plot.yaxis.visible = plot.grid.visible = False
+            plot.axis.visible = plot.grid.visible = False
             plot.add_layout(ColorBar(color_mapper=self._mapper, width=8, padding=4), "right")
             span(plot.y_range, 0, 1)
         self._half = pmui.RadioBoxGroup(

@@ -16,7 +16,7 @@ from sympdash.views.workbench.wording import FULL, run_name, symbol
 _WORTH_SAYING = 2
 CSS = f"""
 h1 {{ font-size: 1.35rem; margin: 0; }}
-.caption {{ color: {theme.MUTED_TEXT}; margin: 0 0 0.4em; }}
+.caption {{ color: {theme.MUTED_TEXT}; margin: 0 0 0.4em; min-height: 1.45em; }}
 .flag {{ background: {theme.WARNING_COLOR}33; color: var(--panel-on-background-color); border-radius: 4px;
     padding: 0.05em 0.5em; }}
 .cards {{ display: flex; flex-wrap: wrap; gap: 8px; }}
@@ -50,7 +50,7 @@ def _reduction(scene: Scene, run: Run) -> float | None:
 
 
 def _headline(scene: Scene) -> str:
-    sizes = f"{2 * scene.problem.size:,} dimensions reduced to {scene.chosen.dim}"
+    sizes = f"{scene.problem.label}: {2 * scene.problem.size:,} dimensions reduced to {scene.chosen.dim}"
     psd = next((c.run for c in scene.contenders if c.run.method == "psd"), scene.chosen)
     ours, theirs = _reduction(scene, scene.chosen), _reduction(scene, psd)
     if ours and theirs and math.isfinite(theirs) and theirs >= _WORTH_SAYING * ours:
@@ -60,15 +60,16 @@ def _headline(scene: Scene) -> str:
 
 def _caption(bench: Workbench) -> str:
     problem, case = bench.scene.problem, bench.scene.case
-    parts = [problem.label]
+    values = [f"{symbol(name)} = {value:.6g}" for name, value in problem.parameters(case).items()]
+    sentences = [f"At {', '.join(values)}."] if values else []
     if isinstance(problem, DataProblem):
-        use = "held out" if problem.number(case) in problem.held_out else "training data"
-        parts.append(f"trajectory {problem.number(case)} of {len(problem.data)} ({use})")
-    parts += [f"{symbol(name)} = {value:.6g}" for name, value in problem.parameters(case).items()]
+        use = "held out from training" if problem.number(case) in problem.held_out else "used in training"
+        sentences.insert(0, f"Trajectory {problem.number(case)} of {len(problem.data)}, {use}.")
     if bench.entry is bench.shipped:
-        return f"{', '.join(parts)}. The shipped model, trained in advance and solved live."
-    label = f" Run: {bench.entry.label}" if bench.entry and bench.entry.label else ""
-    return f"{', '.join(parts)}.{label}"
+        sentences.append("The shipped model, trained in advance and solved live.")
+    elif bench.entry and bench.entry.label:
+        sentences.append(f"Run: {bench.entry.label}")
+    return " ".join(sentences)
 
 
 def _flags(scene: Scene) -> list[str]:

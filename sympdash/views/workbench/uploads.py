@@ -13,14 +13,13 @@ from sympdash.views.upload import UploadPanel
 
 class Uploads:
     def __init__(self, bench: Workbench, subject: Any) -> None:
-
         self._panel = UploadPanel(
             bench.visitor,
             on_snapshots=bench.settings.use_snapshots,
             on_model=bench.open_model,
             system=subject if isinstance(subject, System) else getattr(subject, "system", None),
         )
-        self.layout = pn.Column(self._panel, sizing_mode="stretch_width", max_width=900)
+        self.layout = pn.Column(self._panel, sizing_mode="stretch_width")
 
     def update(self) -> None:
         """Nothing here follows the bench."""
