@@ -104,6 +104,15 @@ def test_one_trajectory_with_time_along_either_axis(saved):
     check(sd.read_snapshots(saved(q=Q[0, :, 0], p=P[0, :, 0], dt=0.5)), STATES[0, :, ::5], np.arange(7) / 2)
 
 
+def test_a_whole_workspace_reads_like_its_arrays(saved):
+    clutter = {"q0": Q[0, 0], "p0": P[0, 0], "T": 1.0, "K": np.eye(5), "best": np.inf, "t_end": 1.0, "j": 1j}
+    check(sd.read_snapshots(saved(q=Q[0], p=P[0], t=TIMES, state0=STATES[0, 0], **clutter)), STATES[0])
+    clutter |= {f"c{k}": float(k) for k in range(40)}
+    check(
+        sd.read_snapshots(saved(states=STATES[0], states0=Q, t=TIMES, mu=0.4, **clutter)), STATES[0], mu=[0.4]
+    )
+
+
 def test_an_unknown_array_needs_its_order(saved):
     path = saved(X=INTERLEAVED, t=TIMES, k=MU)
     assert asked(path) == ["order"]
@@ -215,6 +224,11 @@ def test_a_group_for_each_run_or_each_time(tmp_path):
             group.update({"q": Q[index].T, "p": P[index].T, "t": TIMES})
             group.attrs.update({"mu": MU[index], "solver": "midpoint"})
     check(sd.read_snapshots(path), mu=MU)
+    for number, message in [(2, "2 values for 3 trajectories"), (9, "run10/mu is missing from the other")]:
+        with h5py.File(path, "a") as file:
+            del file[f"run{number}"].attrs["mu"]
+        with pytest.raises(sd.InputError, match=message):
+            sd.read_snapshots(path)
     steps = {
         f"step_{k}/{n}": v[k] for k in range(7) for n, v in {"q": Q[0], "p": P[0], "time": TIMES}.items()
     }

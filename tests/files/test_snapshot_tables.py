@@ -47,6 +47,9 @@ SAME = {
     "units": "Time (s),q[1],q[2],P_1 [kg m/s],P_2 [kg m/s]\n" + BODY,
     "a row of units": HEADER + "s,m,m,N s,N s\n" + BODY,
     "components": "t,qx,qy,px,py\n" + BODY,
+    "coordinates": "time_s,x,y,px,py\n" + BODY,
+    "angles": "t/s,theta1,theta2,p1,p2\n" + BODY,
+    "a title of numbers": "Run,3,2026,10\n" + CLEAN + "a note, with commas\n",
     "title": "Chain of two, run 7,,,,\nSaved,2026\n,,,,\n" + CLEAN,
     "gaps and notes": HEADER + "\n,,,,\n" + BODY.replace("\n", "\n\n# 1,2,3,4,5\n", 1) + "End of data\n",
     "header repeated": HEADER + BODY.replace("\n", "\n" + HEADER, 1),
@@ -102,6 +105,8 @@ def test_several_trajectories_with_their_parameters(read, text):
     [
         (BODY, {"times": "first", "order": "stacked"}, "times='first'"),
         ("Zeit,a,b,c,d\n" + BODY, {"times": "Zeit", "states": "table", "order": "stacked"}, "dt=NUMBER"),
+        ("Zeit,q1,q2,p1,p2\n" + BODY, {"times": "Zeit"}, "times='Zeit'"),
+        ("t,0,1,2,3\n" + BODY, {"order": "stacked"}, "order='stacked'"),
         ("t,x1,x2,x3,x4\n" + BODY, {"order": "stacked"}, "order='interleaved'"),
         ("t,u1,u2,v1,v2\n" + BODY, {"q": "u", "p": "v"}, "q='u', p='v'"),
         ("q1,q2,p1,p2\n" + table(STATES), {"times": TIMES}, "dt=NUMBER"),

@@ -81,15 +81,17 @@ class Arrangement:
         return data
 
     def _note(self, source: object, dt: float | None, time_axis: int) -> None:
-        notes = [
-            f"q is {self._name} and p is {self._names[1]}." if self._separate else f"States are {self._name}."
-        ]
+        notes = []
+        if self._separate and self._names != ("q", "p"):
+            notes.append(f"q is read from {self._name} and p from {self._names[1]}.")
+        elif not self._separate and self._others and not self._whole_states:
+            notes.append(f"The states are read from {self._name}.")
         if not self._contents.arranged:
             notes.append(f"Time runs along axis {time_axis} of {self._shape}.")
         if source == FIRST:
-            notes.append(f"Times are the first {'row' if time_axis else 'column'}.")
+            notes.append(f"The times are the first {'row' if time_axis else 'column'}.")
         elif isinstance(source, str) or dt:
-            notes.append(f"The time step is {dt:g}." if dt else f"Times are {source}.")
+            notes.append(f"The time step is {dt:g}." if dt else f"The times are read from {source}.")
         self._interview.notes[:0] = notes
 
     def _rising_edges(self) -> list[int]:

@@ -24,7 +24,7 @@ _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A|#{4,}")
 
 def read_table(data: bytes, budget: Budget, interview: Interview) -> Table:
     try:
-        lines = data.decode("utf-8-sig").splitlines()
+        lines = data.decode("utf-8-sig").rstrip("\r\n").splitlines()
         separator = _separator(lines)
         return _parse(lines, separator, budget, interview)
     except UnicodeDecodeError as error:
@@ -76,17 +76,26 @@ def _known(name: str) -> bool:
     return role(name) is not None or role(family(name)[0]) in (Role.Q, Role.P, Role.STATES)
 
 
+def _count_known(cells: list[str]) -> int:
+    return sum(map(_known, cells[:_SAMPLE_CELLS])) if len(cells) > 1 else 0
+
+
 def _header(lines: list[str], separator: str, interview: Interview) -> tuple[list[str] | None, int]:
     """The names of the columns, if there are any, and the number of lines above the data."""
     above: list[Row] = []
-    rows = itertools.islice(_rows(lines, separator), MOST_TITLE_ROWS)
-    for line, cells in rows:
-        if len(cells) > 1 and _share_of_numbers(cells) > 0.5 and not _is_comment(cells):
+    rows = itertools.chain(itertools.islice(_rows(lines, separator), MOST_TITLE_ROWS), [(0, [])])
+    for (line, cells), (_, following) in itertools.pairwise(rows):
+        is_title = len(following) != len(cells) and _count_known(following) > 1
+        if len(cells) > 1 and _share_of_numbers(cells) > 0.5 and not _is_comment(cells) and not is_title:
             break
         above.append((line, _names(cells, separator)))
     else:
         raise InputError("It has no row of two or more numbers. Give a row for each time, or for each entry.")
-    known = [sum(map(_known, names[:_SAMPLE_CELLS])) if len(names) > 1 else 0 for _, names in above]
+    if (
+        _known(cells[0]) and following and is_number(following[0])
+    ):  # As in "t,0,1,2": the entries have no names.
+        return [cells[0].strip(), *[""] * (len(cells) - 1)], line
+    known = [_count_known(names) for _, names in above]
     fitting = [
         (count, len(names) == len(cells), -abs(_share_of_numbers(names)), -index, index)
         for index, (count, (_, names)) in enumerate(zip(known, above, strict=True))
@@ -101,7 +110,7 @@ def _header(lines: list[str], separator: str, interview: Interview) -> tuple[lis
             if n > header_line and not lines[n - 1].lstrip().startswith("#") and _has_data(row)
         )
         return names, next(broken, line) - 1
-    return None, line if _only_numbers_columns(cells, next(rows, None), interview) else line - 1
+    return None, line if _only_numbers_columns(cells, following, interview) else line - 1
 
 
 def _has_data(cells: list[str]) -> bool:
@@ -116,12 +125,12 @@ def _has_row_labels(lines: list[str], separator: str, line: int) -> bool:
     return any(_known(label) and role(label) is not Role.TRAJECTORY for label in labels)
 
 
-def _only_numbers_columns(cells: list[str], following: Row | None, interview: Interview) -> bool:
+def _only_numbers_columns(cells: list[str], following: list[str], interview: Interview) -> bool:
     """pandas writes 0, 1, 2, ... above a plain matrix, after an empty cell if it adds an index column."""
     counted = [cell.strip() for cell in cells if cell.strip()]
-    if following is None or counted != [str(k) for k in range(len(counted))]:
+    if not following or counted != [str(k) for k in range(len(counted))]:
         return False
-    if not cells[0].strip() and following[1][0].strip() and not is_number(following[1][0]):
+    if not cells[0].strip() and following[0].strip() and not is_number(following[0]):
         return True
     choices = [Choice("it is a header", {"header": True}), Choice("it is data", {"header": False})]
     return interview.decide("header", "Does the first row, 0, 1, ..., only number the columns?", choices)[
@@ -138,7 +147,9 @@ def _is_data(cells: list[str], names: list[str] | None, separator: str) -> bool:
         return False
     if names and cells[-1].strip() == names[-1] and _names(cells, separator) == names:
         return False
-    return len(cells) > 1 or is_number(first)
+    return is_number(first) or (
+        len(cells) > 1 and (not names or len(cells) == len(names) or _has_data(cells))
+    )
 
 
 def _parse(lines: list[str], separator: str, budget: Budget, interview: Interview) -> Table:
@@ -154,4 +165,6 @@ def _parse(lines: list[str], separator: str, budget: Budget, interview: Intervie
     reader = TableBuilder(decimal_mark(body(), separator, interview), width)
     if names is None and _has_row_labels(lines, separator, skipped + 1):
         return reader.labelled_rows(body())
-    return reader.columns(body(), names or [""] * width)
+    labels = names or [""] * width
+    plain = reader.plain(lines[skipped:], skipped + 1, separator, labels) if next(body(), None) else None
+    return plain or reader.columns(body(), labels)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
 
 from sympdash.engine.errors import InputError
 from sympdash.files.snapshots.contents import Contents
-from sympdash.files.snapshots.layout import Interview
+from sympdash.files.snapshots.layout import Choice, Interview
 from sympdash.files.snapshots.names import Role, family, natural_order, role
+from sympdash.files.snapshots.selection import EVEN_STEPS, MOST_CHOICES, ask_times
 from sympdash.files.snapshots.table import Table
 
 TABLE = "table"
@@ -19,6 +21,10 @@ TABLE = "table"
 def table_of_vectors(contents: Contents) -> Table | None:
     """Vectors q1, q2, p1, p2, ... of one length are columns, in whatever kind of file."""
     numbered = [name for name in contents.arrays if family(name)[1] and role(family(name)[0]) is Role.Q]
+    if any(
+        role(name) in (Role.Q, Role.STATES) or a.squeeze().ndim > 1 for name, a in contents.arrays.items()
+    ):
+        return None  # Here q0 is an initial value.
     if not numbered or (first := contents.arrays[numbered[0]].squeeze()).ndim != 1:
         return None
     vectors = {name: a.squeeze() for name, a in contents.arrays.items() if a.dtype.kind in "fiu"}
@@ -32,8 +38,9 @@ class Columns:
     def __init__(self, table: Table, interview: Interview) -> None:
         self._table, self._interview, layout = table, interview, interview.layout
         self._roles = {k: role(name) for k, name in enumerate(table.names) if self._is_used(k)}
+        times = layout.get("times") if self._with_role(Role.TIMES) else self._ask_for_times()
         for k in self._roles:
-            if table.names[k] == layout.get("times"):
+            if table.names[k] == times:
                 self._roles[k] = Role.TIMES
             elif table.names[k] in layout.get("parameters", ()):
                 self._roles[k] = Role.PARAMETER
@@ -41,6 +48,24 @@ class Columns:
         for k, kind in self._roles.items():
             if kind in (None, Role.Q, Role.P, Role.NODE) and k not in table.wordy:
                 self._enlist(k)
+        axes = list(self._families.get("p", ()))
+        if axes and "q" not in self._families and all(list(self._families.get(a, ())) == [""] for a in axes):
+            self._families["q"] = {axis: self._families.pop(axis)[""] for axis in axes}  # x, y beside px, py
+
+    def _ask_for_times(self) -> Any:
+        """Beside q and p, a column of another name that mostly rises may hold the times."""
+        table = self._table
+        if not any(role(family(name)[0]) is Role.Q for name in table.names) or self._with_role(Role.STEP):
+            return self._interview.layout.get("times")
+        rising = [
+            table.names[k]
+            for k, kind in self._roles.items()
+            if kind in (None, Role.DERIVED) and table.names[k] and not family(table.names[k])[1]
+            if k not in table.flaws
+            and 2 * np.count_nonzero(np.diff(table.values[:, k]) > 0) >= len(table.values)
+        ]
+        choices = [Choice(f"the column {name}", {"times": name}) for name in rising[:MOST_CHOICES]]
+        return ask_times([*choices, EVEN_STEPS], self._interview).get("times")
 
     def _is_used(self, column: int) -> bool:
         """A nameless first column that counts the rows is an index, and one with nothing in it is a margin."""
@@ -68,13 +93,16 @@ class Columns:
         for column in columns:
             if column in self._table.flaws:
                 raise InputError(self._table.flaws[column])
+        if columns and columns == list(range(columns[0], columns[-1] + 1)):
+            return self._table.values[:, columns[0] : columns[-1] + 1]  # No copy.
         return self._table.values[:, columns]
 
     def contents(self) -> Contents:
         named = {"q", "p"} & set(self._families) or {"q", "states"} & set(self._interview.layout)
         if not named and not self._with_role(Role.TIMES, Role.TRAJECTORY, Role.PARAMETER):
             # Such a header may as well name the snapshots as the entries.
-            return Contents({TABLE: self._checked([k for k in self._roles if k not in self._table.wordy])})
+            labels = {0} if self._roles.get(0) and not any(self._table.names[1:]) else set()
+            return Contents({TABLE: self._checked(sorted(self._roles.keys() - self._table.wordy - labels))})
         paired = self._check_pairs()
         rows, contents = self._rows(), Contents(arranged=True)
         for column in self._with_role(Role.TIMES):

@@ -76,22 +76,25 @@ class Contents:
         series = defaultdict(list)
         for name in self.arrays:
             series[_pattern(name)].append(name)
-        for pattern, names in series.items():
-            if names == [pattern] or (pattern in self.arrays and pattern not in names):
-                continue
+        repeated = {p: names for p, names in series.items() if len(names) > 1 and p not in self.arrays}
+        for pattern, names in repeated.items():
             names.sort(key=natural_order)
             members = [self.arrays.pop(name) for name in names]
             odd = next((k for k, member in enumerate(members) if member.shape != members[0].shape), None)
-            if odd is not None:
+            if odd is None:
+                self.arrays[pattern] = np.stack(members)
+                self.stacked.add(pattern)
+            else:
                 self.flaws[pattern] = (
                     f"The data is ragged: {names[0]} has shape {members[0].shape} and {names[odd]} has "
                     f"{members[odd].shape}. Give every trajectory the same times and size."
                 )
-            elif len(members) == 1:
-                self.arrays[pattern] = members[0]
-            else:
-                self.arrays[pattern] = np.stack(members)
-                self.stacked.add(pattern)
+        for pattern, (name, *others) in series.items():
+            if repeated and not others and name != pattern and role(pattern) is Role.PARAMETER:
+                del self.arrays[name]
+                self.flaws[pattern] = f"{name} is missing from the other groups. Give each its own value."
+            elif not others and name == f"{pattern}/1" and pattern not in self.arrays:  # A cell of one array.
+                self.arrays[pattern] = self.arrays.pop(name)
 
 
 def _pattern(path: str) -> str:

@@ -98,7 +98,8 @@ class Interview:
     def decide(self, topic: str, text: str, choices: Sequence[Choice], *names: str) -> Mapping[str, Any]:
         """The user's values for the options `names`, or else those of the first choice."""
         given = {name: self.layout[name] for name in names or [topic] if name in self.layout}
-        if len(choices) > 1 or any(None in choice.options.values() for choice in choices):
+        unsettled = len(choices) > 1 or any(None in choice.options.values() for choice in choices)
+        if unsettled and all(question.topic != topic for question in self.questions):
             self.questions.append(Question(topic, text, tuple(choices), open=not given))
         return given or choices[0].options
 

@@ -33,6 +33,7 @@ _WORDS = {
 }
 _ROLES = {word: role for role, words in _WORDS.items() for word in words.split()}
 _UNIT = re.compile(r"\s*(\([^\d()][^()]*\)|\[[^\d\[\]][^\[\]]*\]|\(1/\w+\))$")
+_TIME_WITH_UNIT = re.compile(r"(t|time) ?(_|/| in) ?([mµunpf]?s|secs?|seconds)", re.IGNORECASE)
 _NUMBERED = re.compile(r"(.*?)[\s_.\[(]*(\d+(?:[_,]\d+)*)[\])]?")
 _COMPONENT = re.compile(r"([qp])(?:[\s_.]+(\w+)|([xyz]\d*))", re.IGNORECASE)
 PARAMETER_GROUP = "parameters"
@@ -44,6 +45,8 @@ def leaf(path: str) -> str:
 
 
 def role(path: str) -> Role | None:
+    if _TIME_WITH_UNIT.fullmatch(path.strip()):
+        return Role.TIMES
     group = path.rpartition("/")[0].rpartition("/")[2]
     if _ROLES.get(group.casefold()) is Role.PARAMETER and (group == PARAMETER_GROUP or not role(leaf(path))):
         return Role.PARAMETER

@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 
 from sympdash.engine.arrays import finite_array
-from sympdash.engine.dynamics.declarations import RESERVED
+from sympdash.engine.dynamics.declarations import MAX_PARAMETERS, RESERVED
 from sympdash.engine.errors import InputError
 from sympdash.files.snapshots.contents import Contents
 from sympdash.files.snapshots.layout import FIRST, Choice, Interview
-from sympdash.files.snapshots.names import Role, leaf, role
+from sympdash.files.snapshots.names import Role, family, leaf, role
 
 MOST_CHOICES = 12
+EVEN_STEPS = Choice("evenly spaced, with this step", {"dt": None})
 _NEVER_STATES = (Role.TIMES, Role.STEP, Role.TIME_AXIS, Role.PARAMETER, Role.DERIVED)
 
 
@@ -32,8 +33,13 @@ def _named(names: Iterable[str], wanted: Role) -> list[str]:
 def choose_states(contents: Contents, interview: Interview) -> tuple[str, ...]:
     """The name of the array of states, or the names of q and of p."""
     found = (_states_by_name(contents) or _states_by_shape(contents))[:MOST_CHOICES]
-    if not found and not {"states", "q"} & set(interview.layout):
+    given = "states" in interview.layout or "q" in interview.layout
+    if not found and not given:
         raise InputError(f"It holds no array of states. It has: {contents.listing()}.")
+    if not given and len(found) == len(found[0]) == 1 and role(lone := found[0][0]) in (Role.Q, Role.P):
+        raise InputError(
+            f"It has {lone} alone, and a state needs both q and p. If it holds both, name it states."
+        )
     choices = [
         Choice(f"{names[0]} holds q and p", {"states": names[0]})
         if len(names) == 1
@@ -64,9 +70,9 @@ def _states_by_shape(contents: Contents) -> list[tuple[str, ...]]:
     if flawed and not tables:
         return [(name,) for name in flawed]
     arrays = dict(itertools.islice((tables or arrays).items(), MOST_CHOICES))
-    if contents.arranged and len(arrays) == 1 and role(lone := next(iter(arrays))) in (Role.Q, Role.P):
-        raise InputError(f"It has columns for {lone} alone. A state needs both q and p.")
     pairs = [(a, b) for a, b in itertools.permutations(arrays, 2) if arrays[a].shape == arrays[b].shape]
+    if with_momentum := [pair for pair in pairs if role(pair[1]) is Role.P]:
+        return list(with_momentum)
     halves = {name for name, _ in pairs if arrays[name].squeeze().ndim == 1 or arrays[name].shape[-1] == 1}
     return [*((name,) for name in arrays if name not in halves), *pairs, *((name,) for name in flawed)]
 
@@ -92,8 +98,11 @@ def choose_times(
     else:
         rising = [n for n in others if role(n) is None and _may_be_times(contents.arrays.get(n), array)]
         choices = [Choice(f"the array {name}", {"times": name}) for name in rising[:MOST_CHOICES]]
-        choices += [Choice("the first column or row", {"times": FIRST})] * edge
-        choices.append(Choice("evenly spaced, with this step", {"dt": None}))
+        choices += [*[Choice("the first column or row", {"times": FIRST})] * edge, EVEN_STEPS]
+    return ask_times(choices, interview)
+
+
+def ask_times(choices: list[Choice], interview: Interview) -> Mapping[str, Any]:
     return interview.decide("times", "What are the times?", choices, "times", "dt")
 
 
@@ -131,8 +140,12 @@ def parameter_candidates(
     if "parameters" in interview.layout:
         asked = interview.layout["parameters"].items()
         return {n: (contents.take(n) if v is None else np.array(v)).squeeze() for n, v in asked}
-    names = [n for n in others if role(n) is Role.PARAMETER or (role(n) is None and n in contents.arrays)]
+    names = [n for n in others if role(n) is Role.PARAMETER or (n in contents.arrays and _has_no_role(n))]
     return {name: a.squeeze() for name in names if (a := contents.take(name)).dtype.kind in "fiuc"}
+
+
+def _has_no_role(name: str) -> bool:
+    return role(name) is None and role(family(name)[0]) not in (Role.Q, Role.P, Role.STATES)
 
 
 def is_parameter(name: str, interview: Interview) -> bool:
@@ -142,6 +155,8 @@ def is_parameter(name: str, interview: Interview) -> bool:
 
 def choose_parameters(candidates: dict[str, np.ndarray], count: int, interview: Interview) -> dict[str, Any]:
     parameters: dict[str, Any] = {}
+    # A saved workspace has scalars of all kinds, which would pass for the parameters of one trajectory.
+    crowded = sum(values.size == count for values in candidates.values()) > MAX_PARAMETERS
     for path, values in candidates.items():
         name, declared = _python_name(path), is_parameter(path, interview)
         if declared and values.ndim == 2:
@@ -154,9 +169,18 @@ def choose_parameters(candidates: dict[str, np.ndarray], count: int, interview: 
             parameters |= {f"{name}{number}": column for number, column in enumerate(columns, 1)}
         elif declared and not values.ndim:
             parameters[name] = np.full(count, values)
-        elif declared or (values.ndim < 2 and values.size == count):
+        elif declared or (
+            values.ndim < 2 and values.size == count and not crowded and _may_be_parameter(path, values)
+        ):
             parameters[name] = values
     return parameters
+
+
+def _may_be_parameter(path: str, values: np.ndarray) -> bool:
+    """One that varies is kept even with a NaN in it, so that the NaN is reported."""
+    return values.size > 1 or (
+        leaf(path) not in RESERVED and np.isrealobj(values) and bool(np.isfinite(values))
+    )
 
 
 def _python_name(path: str) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from array import array
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -26,7 +26,7 @@ class Table:
     names: list[str]
     """Empty text where a column has no name."""
     values: np.ndarray
-    lines: array[int] | None = None
+    lines: Sequence[int] | None = None
     """The line of each row of `values`, unless the file is the other way round."""
     flaws: dict[int, str] = field(default_factory=dict)
     """The first cell of a column that is no finite number. `values` has a code for each such text."""
@@ -47,12 +47,23 @@ class TableBuilder:
         self._texts: dict[str, int] = {}
         self._misses: Counter[int] = Counter()
 
+    def plain(self, lines: list[str], first: int, separator: str, names: list[str]) -> Table | None:
+        """Lines that hold nothing but numbers, as most do, at twice the speed. None for any others."""
+        if separator == self._decimal:
+            return None
+        text = lines if self._decimal == "." else map(_with_points, lines)
+        try:
+            values = np.loadtxt(text, delimiter=separator.strip(" ") or None, comments=None, ndmin=2)
+        except ValueError:
+            return None
+        if values.shape != (len(lines), self._width):
+            return None
+        return self._table(names, values, range(first, first + len(lines)))
+
     def columns(self, rows: Iterator[Row], names: list[str]) -> Table:
         for line, cells in rows:
             self._add(line, cells, names, None)
-        table = self._table(names, self._matrix(self._width), self._lines)
-        self._flag_infinite(table)
-        return table
+        return self._table(names, self._matrix(), self._lines)
 
     def labelled_rows(self, rows: Iterator[Row]) -> Table:
         names: list[str] = []
@@ -60,16 +71,16 @@ class TableBuilder:
         for line, (label, *cells) in rows:
             names.append(label.strip())
             self._add(line, cells, names, len(names) - 1)
-        table = self._table(names, self._matrix(self._width).T, None)
-        self._flag_infinite(table)
-        return table
+        return self._table(names, self._matrix().T, None)
 
-    def _matrix(self, width: int) -> np.ndarray:
-        return np.frombuffer(self._values).reshape(len(self._lines), width)
+    def _matrix(self) -> np.ndarray:
+        return np.frombuffer(self._values).reshape(len(self._lines), self._width)
 
-    def _table(self, names: list[str], values: np.ndarray, lines: array[int] | None) -> Table:
+    def _table(self, names: list[str], values: np.ndarray, lines: Sequence[int] | None) -> Table:
         wordy = {column for column, count in self._misses.items() if count == len(values)}
-        return Table(names, values, lines, self._flaws, wordy)
+        table = Table(names, values, lines, self._flaws, wordy)
+        _flag_infinite(table)
+        return table
 
     def _add(self, line: int, cells: list[str], names: list[str], variable: int | None) -> None:
         if len(cells) > self._width:
@@ -80,7 +91,7 @@ class TableBuilder:
         if len(cells) == self._width:
             try:
                 self._values.fromlist(
-                    list(map(float, cells if self._decimal == "." else _with_points(cells)))
+                    list(map(float, cells if self._decimal == "." else map(_with_points, cells)))
                 )
                 return
             except ValueError:
@@ -109,16 +120,17 @@ class TableBuilder:
             return f"Line {line} has {cell[:60]} for {name}, which is complex. Give real numbers."
         return f"Line {line} has {cell[:40]!r} for {name}, which is not a plain number. Correct or delete it."
 
-    def _flag_infinite(self, table: Table) -> None:
-        bad = ~np.isfinite(table.values)
-        for column in np.flatnonzero(bad.any(axis=0)).tolist():
-            name, place = (
-                table.names[column] or f"Column {column + 1}",
-                table.place(int(bad[:, column].argmax())),
-            )
-            table.flaws.setdefault(column, f"{name} holds NaN or infinity {place}. Give finite numbers.")
+
+def _flag_infinite(table: Table) -> None:
+    bad = ~np.isfinite(table.values)
+    for column in np.flatnonzero(bad.any(axis=0)).tolist():
+        name, place = (
+            table.names[column] or f"Column {column + 1}",
+            table.place(int(bad[:, column].argmax())),
+        )
+        table.flaws.setdefault(column, f"{name} holds NaN or infinity {place}. Give finite numbers.")
 
 
-def _with_points(cells: list[str]) -> list[str]:
+def _with_points(text: str) -> str:
     """Decimal commas made points. A point, which groups thousands here, is made one that `float` refuses."""
-    return "\n".join(cells).replace(".", "?").replace(",", ".").split("\n")
+    return text.replace(".", "?").replace(",", ".")

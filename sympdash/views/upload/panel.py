@@ -40,7 +40,7 @@ class UploadPanel(Viewer):
     ) -> None:
         super().__init__()
         self.upload = upload = Upload(visitor, on_snapshots, on_model, system)
-        hint = f"Snapshots (npz, npy, HDF5, MATLAB, CSV) or a model file, up to {size_text(upload.max_bytes)}"
+        hint = f"npz, npy, HDF5, MATLAB, CSV or a model, up to {size_text(upload.max_bytes)}"
         self._status, self._description = theme.prose(margin=(0, 10)), theme.prose(margin=(0, 10))
         self._questions = Questions(upload, sizing_mode="stretch_width", margin=(0, 10))
         self._accept = pmui.Button(label="Use these snapshots", on_click=lambda _: upload.accept())

@@ -18,7 +18,9 @@ export function render({model}) {
       label.append(radio, words, ...(takesNumber ? [box] : []))
       const send = () => model.send_msg([topic, index, box.value === "" ? "" : box.valueAsNumber])
       radio.onchange = send
-      radio.onclick = (event) => takesNumber && event.detail && box.focus()
+      radio.onclick = (event) => {
+        if (takesNumber && event.detail) box.focus() // Not on an arrow key, which has no detail.
+      }
       let typing
       box.oninput = () => {
         radio.checked = true

@@ -29,7 +29,7 @@ fieldset {{ margin: 0 0 0.6em; padding: 0 0 0 0.7em; border: 0; border-left: 4px
 fieldset:not(:has(:checked)) {{ border-color: {theme.WARNING_COLOR}; }}
 legend {{ float: left; width: 100%; padding: 0; font-weight: 600; }}
 fieldset label {{ display: block; clear: left; cursor: pointer; }}
-input[type=radio] {{ margin: 0 0.5em 0 0; }}
+input[type=radio] {{ width: 1.1em; height: 1.1em; margin: 0 0.5em 0.15em 0; vertical-align: middle; }}
 input[type=number] {{ width: 6em; margin-left: 0.5em; background: none; border-radius: 4px;
     border: 1px solid color-mix(in srgb, currentColor 40%, transparent); }}
 """
