@@ -12,13 +12,14 @@ import numpy as np
 from scipy.interpolate import make_interp_spline
 
 from sympdash.engine.errors import InputError
-from sympdash.engine.networks.autoencoder import Autoencoder, restored
+from sympdash.engine.networks.autoencoder import Autoencoder, Weights, restored
 from sympdash.engine.reduction.bases import Fit, Scaled
 from sympdash.engine.reduction.frame import Frame
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.progress import Progress
 from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.reduction.stages import Stage, half_norms
+from sympdash.engine.reduction.tuning import followed_by_roll_out
 from sympdash.engine.reduction.validation import Validation
 from sympdash.engine.training.batches import shuffled, spread
 from sympdash.engine.training.loop import STRIDE, Plan, train
@@ -49,25 +50,27 @@ class Training:
     penalty_weight: float = 0.0
     precision: str = "float32"
     checkpoint: str = "best"
+    rollout_steps: int = 0
 
 
-def _samples(data: Snapshots, indices: np.ndarray, y: np.ndarray, with_rates: bool) -> Samples:
-    """The snapshots themselves or, for a loss on the dynamics, states and rates of a smooth curve through them.
-
-    Chords between snapshots would teach the speed of the exact flow, not that of the integrator that made them.
-    """
+def _samples(data: Snapshots, indices: np.ndarray, y: np.ndarray, dynamics: bool) -> Samples:
+    """The snapshots and, for a loss on the dynamics, their changes over the steps that the solver will take."""
     times, controls = data.times, None
-    if not with_rates:
-        states, rates = y, np.zeros((*y.shape[:2], 0))
-    elif data.controls is None:
+    substeps = 1 if data.system is None else data.system.substeps
+    if not dynamics:
+        states, changes, lengths = y, y[..., :0], np.ones(len(times))
+    elif substeps == 1 or data.controls is not None:  # A control jumps at each snapshot, so no curve fits.
+        states, changes, lengths = y[:, :-1], np.diff(y, axis=1), np.diff(times)
+        controls = None if data.controls is None else np.concatenate(data.controls[indices])
+    else:
         curve = make_interp_spline(times, y, k=min(5, len(times) - 1), axis=1)
-        at = np.union1d(times, (times[1:] + times[:-1]) / 2)
-        states, rates = curve(at), curve(at, 1)
-    else:  # A control jumps at each snapshot, so no smooth curve fits.
-        states, rates = (y[:, 1:] + y[:, :-1]) / 2, np.diff(y, axis=1) / np.diff(times)[:, None]
-        controls = np.concatenate(data.controls[indices])
-    thetas = data.thetas[indices].repeat(states.shape[1], axis=0)
-    return Samples(np.concatenate(states), np.concatenate(rates), thetas, controls)
+        starts = np.union1d(times[:-1], (times[1:] + times[:-1]) / 2)
+        lengths = np.diff(times).repeat(2) / substeps
+        states = curve(starts)
+        changes = curve(starts + lengths) - states
+    thetas = data.thetas[indices].repeat(len(lengths), axis=0)
+    lengths = np.tile(lengths, len(y))[:, None]
+    return Samples(np.concatenate(states), np.concatenate(changes), lengths, thetas, controls)
 
 
 def _batches(
@@ -109,7 +112,7 @@ def fit_network(
     learned = network.hamiltonian is not None
     dynamics = training.dynamics_weight > 0 and (learned or data.system is not None)
     samples = _samples(data, used, y, dynamics)
-    rate = float(np.linalg.norm(samples.rates) / np.linalg.norm(samples.states)) or 1.0
+    rate = float(np.linalg.norm(samples.changes / samples.lengths) / np.linalg.norm(samples.states)) or 1.0
     sizes = np.array([half_norms(states).sum() for states in trajectories])
     linear_error = (
         _linear_error(trajectories, y, fit.stage, sizes.sum()) if fit.singular_values.size else None
@@ -129,29 +132,33 @@ def fit_network(
         validate_every=STRIDE * math.ceil(solver_steps / (3 * STRIDE)),
         keep_best=training.checkpoint == "best",
     )
-    states, rates, *factors = (
+    states, changes, lengths, *factors = (
         np.asarray(values, plan.precision)
         for values in (
             samples.states,
-            samples.rates / rate,
+            samples.changes,
+            samples.lengths * rate,
             training.dynamics_weight,
             training.penalty_weight,
         )
     )
     around = frame.around._replace(rate=np.asarray(rate, plan.precision))
-    loss_data = LossData(samples._replace(states=states, rates=rates), around, *factors)
+    loss_data = LossData(samples._replace(states=states, changes=changes, lengths=lengths), around, *factors)
     loss = Loss(frame.latent, dynamics, training.penalty_weight > 0)
     random = np.random.default_rng(run.seed)
     weights = network.initial_weights(random)
+
+    def validate(weights: Weights) -> float:
+        return validation(ReducedModel(frame, restored(weights)))
+
+    records = train(loss, validate, weights, loss_data, _batches(training, sizes, len(states), random), plan)
+    if extra := training.rollout_steps:
+        ReducedModel(frame, weights).check_solvable()
+        records = followed_by_roll_out(
+            records, frame, data.select(used), validate, extra, random, plan.keep_best
+        )
     setup = time.perf_counter() - began
-    for record in train(
-        loss,
-        lambda w: validation(ReducedModel(frame, restored(w))),
-        weights,
-        loss_data,
-        _batches(training, sizes, len(states), random),
-        plan,
-    ):
+    for record in records:
         model = ReducedModel(frame, restored(record.weights), record.history)
         best = (
             model
@@ -159,5 +166,11 @@ def fit_network(
             else ReducedModel(frame, restored(record.best), record.history)
         )
         yield Progress(
-            record.step, plan.steps, setup + record.seconds, record.remaining, model, best, record.done
+            record.step,
+            plan.steps + extra,
+            setup + record.seconds,
+            record.remaining,
+            model,
+            best,
+            record.done,
         )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 import jax
@@ -19,7 +18,10 @@ class Samples(NamedTuple):
     """One row for each sample, in the coordinates of the network's output."""
 
     states: Array
-    rates: Array
+    changes: Array
+    """Over one step of the solver."""
+    lengths: Array
+    """A column of those steps' lengths, times the data's typical rate."""
     thetas: Array
     controls: Array | None
 
@@ -40,9 +42,10 @@ def relative_error(error: Array, reference: Array) -> Array:
 class Loss:
     """A batch's relative reconstruction error, plus two optional terms.
 
-    `dynamics` adds two relative errors of the latent field: decoded, against the data's rate of change; and
-    as it is, against that of the encoded data. The first keeps the decoder smooth, but consists mostly of a
-    part across the manifold, which hides the much smaller part along it. Only that part adds up over time.
+    `dynamics` adds two relative errors of a midpoint step of the latent field: decoded, against the data's
+    change; and as it is, against the encoded data's. The first keeps the decoder smooth, but lies mostly
+    across the manifold, which hides the much smaller part along it. Only that part adds up over time. The
+    second is the solver's own residual, so it holds however coarse the steps are.
     `penalty` adds the decoder's departure from symplecticity.
     """
 
@@ -52,18 +55,20 @@ class Loss:
 
     def __call__(self, weights: Weights, data: LossData, batch: Array) -> Array:
         network = self.latent.network
-        states, rates, thetas, controls = jax.tree.map(lambda column: column[batch], data.samples)
+        states, changes, lengths, thetas, controls = jax.tree.map(lambda column: column[batch], data.samples)
         if self.dynamics:
-            z, latent_rates = jax.jvp(partial(network.encode, weights), (states,), (rates,))
+            z, later = jnp.split(network.encode(weights, jnp.concatenate([states, states + changes])), 2)
             motion = jax.vmap(self.latent.motion, (None, None, 0, 0, 0))(
-                weights, data.around, z, controls, thetas
+                weights, data.around, (z + later) / 2, controls, thetas
             )
-            miss = relative_error(motion.decoded_velocity / data.around.rate - rates, rates)
-            miss += relative_error(motion.latent_velocity / data.around.rate - latent_rates, latent_rates)
-            loss = relative_error(motion.decoded - states, states) + data.dynamics_weight * miss
+            pairs = (motion.decoded_velocity, changes), (motion.latent_velocity, later - z)
+            loss = data.dynamics_weight * sum(
+                relative_error(velocity / data.around.rate - change / lengths, change / lengths)
+                for velocity, change in pairs
+            )
         else:
-            z = network.encode(weights, states)
-            loss = relative_error(network.decode(weights, z) - states, states)
+            z, loss = network.encode(weights, states), 0
+        loss += relative_error(network.decode(weights, z) - states, states)
         if self.penalty:
             jacobians = jax.vmap(jax.jacfwd(lambda z: network.decode(weights, z)))(z)
             loss += data.penalty_weight * relative_error(symplectic_residual(jacobians), jnp.ones_like(z))

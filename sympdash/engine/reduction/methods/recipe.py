@@ -34,7 +34,7 @@ class Recipe(Training):
 PRESETS = {
     "quick": replace(Recipe(), steps=1000),
     "default": Recipe(),
-    "accurate": replace(Recipe(), steps=15_000, depth=8, stage_tolerance=0.001),
+    "accurate": replace(Recipe(), steps=10_000, depth=8, learning_rate=0.02, stage_tolerance=0.002),
 }
 
 PAPER = Recipe(
@@ -76,6 +76,13 @@ OPTIONS = (
     Option("learning_rate", None, "The peak learning rate.", float, bounds=(1e-9, 10)),
     Option("schedule", None, "Warm up and then decay the rate, or hold it constant.", str, SCHEDULES),
     Option("steps", None, "Optimiser steps.", int, bounds=(1, 10_000_000)),
+    Option(
+        "rollout_steps",
+        None,
+        "Further steps that tune the model through its own solutions.",
+        int,
+        bounds=(0, 100_000),
+    ),
     Option("batch_size", None, "Samples in each step.", int, bounds=(1, 8192)),
     Option("batching", None, "Spread each batch evenly over the data, or shuffle.", str, BATCHINGS),
     Option(
