@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
@@ -17,6 +18,7 @@ from sympdash.models.links import set_from_text
 from sympdash.models.queue import State
 from sympdash.views.links import LinkState
 from sympdash.views.notebook import in_notebook, load_extensions
+from sympdash.views.notebook_output import NotebookOutput
 from sympdash.views.page import Context, PageView
 from sympdash.views.projector import Projector
 from sympdash.views.registry import PAGES
@@ -33,7 +35,7 @@ _SHARED_THEME = {
 }
 _THEME = {
     "light": {"palette": {"primary": {"main": "#1d5c8f"}}, **_SHARED_THEME},
-    "dark": {"palette": {"primary": {"main": "#7db8e8"}}, **_SHARED_THEME},
+    "dark": {"palette": {"primary": {"main": "#7db8e8"}, "default": {"dark": "#9e9e9e"}}, **_SHARED_THEME},
 }
 _PAGE_SX = {
     "& .header": {
@@ -95,6 +97,7 @@ class Shell(pn.viewable.Viewer):
         self._main = pn.Column(sizing_mode="stretch_width")
         self._page = template(header=[self._toolbar, projector], main=[self._main])
         self._show()
+        self._output = NotebookOutput(self._page) if in_notebook() and not in_session() else None
         self._ticker = PeriodicCallback(callback=self._tick, period=_TICK_MILLISECONDS, background=True)
         self._toolbar.param.watch(lambda _: self._show(), "page")
         self._page.param.watch(
@@ -109,13 +112,16 @@ class Shell(pn.viewable.Viewer):
 
     @property
     def model(self) -> ReducedModel:
-        """The model that the workbench shows: the current one while it trains, and the best one afterwards."""
-        self._open("workbench")
-        bench = cast("WorkbenchPage", self.views["workbench"]).bench
-        bench.wait()  # The periodic callback does not run while a notebook cell does.
-        if bench.model is None:
+        """The model at the workbench's settings. While it trains, this is the best checkpoint so far."""
+        with self._output.lock if self._output else nullcontext():
+            self._open("workbench")
+            bench = cast("WorkbenchPage", self.views["workbench"]).bench
+            if bench.entry is None:
+                bench.wait()  # A linear method needs no click, but its basis may still be on the way.
+            model = bench.entry.model if bench.entry else bench.model
+        if model is None:
             raise InputError("The workbench has no model at its settings yet. Press Train, then call wait().")
-        return bench.model
+        return model
 
     @property
     def models(self) -> list[ReducedModel]:
@@ -141,8 +147,9 @@ class Shell(pn.viewable.Viewer):
             view.close()
 
     def _tick(self) -> None:
-        # A notebook never ends a dashboard's session, but Panel drops its models when its output is cleared.
-        if self._page._models or not in_notebook():
+        if self._output:
+            self._output.update(lambda: self.view.tick())
+        else:
             self.view.tick()
 
     def _open(self, slug: str) -> dict[str, list[Any]]:

@@ -174,7 +174,7 @@ def test_the_membrane_is_a_picture_and_every_tab_draws(server, page):
         page.get_by_role("tab", name=tab).click()
         expect(page.get_by_text(text)).to_be_visible()
     page.get_by_role("combobox", name="System").click()
-    page.get_by_role("option", name="Two oscillators").click()
+    page.get_by_role("listbox").get_by_text("Two oscillators").click()
     page.wait_for_function(f"{MODEL}('wave 3')?.get('q').length === 2")
     expect(page.get_by_role("slider", name="μ")).to_have_count(0)
 

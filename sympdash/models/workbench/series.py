@@ -11,9 +11,10 @@ from sympdash.engine.geometry.symplectic import halves
 from sympdash.engine.reduction.measures import Comparison, Errors
 
 CURVE_TIMES = 600
-# By the number of axes of the grid.
-FRAMES = {1: 240, 2: 80}
+# By the number of axes of the grid: the most nodes along an axis, and the most values in an animation.
 POINTS = {1: 256, 2: 48}
+VALUES = {1: 240 * 256, 2: 80 * 48**2}
+MOST_FRAMES = 2000
 # An unstable model's values may be finite and still overflow single precision.
 _LARGEST = 1e30
 
@@ -53,8 +54,8 @@ class Thinning:
         self.times = times
         self._nodes = np.arange(np.prod([len(axis) for axis in grid])).reshape([len(axis) for axis in grid])
         self._nodes = self._nodes[np.ix_(*kept)]
-        self._frames = spread(len(times), FRAMES[len(grid)])
-        self._samples = spread(len(times), CURVE_TIMES)
+        self._frames = spread(len(times), min(MOST_FRAMES, VALUES[len(grid)] // self._nodes.size))
+        self._samples = spread(len(times), max(CURVE_TIMES, len(self._frames)))
 
     def states(self, states: np.ndarray, energy: np.ndarray | None = None) -> Series:
         frames = self._frames[self._frames < len(states)]

@@ -184,6 +184,9 @@ class Settings(param.Parameterized):
             tuple(check_options(problem.sliders, values["parameters"], problem.label).items()),
             values["horizon"],
         )
+        changed = {name for name in _NAMES if values[name] != self._valid.get(name)}
+        if changed <= {"parameters", "horizon"} and problem is self.choice.problem:
+            return Choice(problem, self.choice.run, case)
         if isinstance(problem, ModelProblem):
             run = problem.model.run
             if (values["method"], values["dim"], values["seed"], values["options"]) != (

@@ -11,7 +11,7 @@ from bokeh.models import Range1d
 
 from sympdash.views import theme
 
-_MOST_DECADES = 8
+_MOST_DECADES = 17
 # Two rows of plots and the text around them fill the window, whatever its height.
 _HEIGHT = "clamp(14rem, 50vh - 10rem, 30rem)"
 
@@ -53,5 +53,6 @@ def cover_decades(axis: Any, arrays: Iterable[np.ndarray | None]) -> None:
     low, high = extent(array[array > 0] for array in arrays if array is not None)
     first, last = math.floor(math.log10(low or 0.01)), math.log10(high) + 0.1
     first = max(first, -16)
-    last = min(math.ceil(2 * last) / 2, first + 2 * _MOST_DECADES)
-    span(axis, 10.0**first, 10.0 ** max(last, first + 1))
+    last = min(math.ceil(2 * last) / 2, first + _MOST_DECADES)
+    # With fewer than two decades Bokeh ticks a logarithmic axis as a linear one.
+    span(axis, 10.0 ** min(first, math.floor(last) - 2), 10.0**last)

@@ -21,8 +21,10 @@ _SECTIONS = {
     "Architecture and training": ("options",),
     "System and snapshots": ("system_settings", "sampling"),
 }
+_NARROW = {"sizing_mode": None, "width": 105, "margin": (7, 10, 7, 0)}
 _STATUS_CSS = """
-progress { width: 100%; height: 0.5em; display: block; margin-bottom: 0.3em; accent-color: var(--panel-primary-color); }
+.bar { height: 6px; margin-bottom: 0.4em; border-radius: 3px;
+    background: linear-gradient(to right, var(--panel-primary-color) var(--done), #8884 0); }
 :host { min-height: 4.4em; font-size: 0.875rem; }
 """
 
@@ -34,11 +36,13 @@ class Controls:
         self._widgets = {
             "system": pmui.Select(label="System", **FIELD | {"margin": (18, 10, 7, 10)}),
             "horizon": pmui.FloatSlider(
-                label="Time, in lengths of the data", start=1, end=3, step=0.25, format="0[.][00]", **FIELD
+                label="Time span (× the data)", start=1, end=3, step=0.25, format="0[.][00]", **FIELD
             ),
             "method": pmui.Select(label="Method", options=methods, **FIELD),
             "dim": pmui.IntInput(label="Latent dimension", start=2, step=2, value=4, **FIELD),
-            "seed": pmui.IntInput(label="Seed", start=0, end=SEED.bounds and SEED.bounds[1], **FIELD),
+            "seed": pmui.IntInput(
+                label="Seed", start=0, end=SEED.bounds and SEED.bounds[1], **FIELD | _NARROW
+            ),
         }
         self._sliders = Sliders(self._settings, self.attempt)
         self._fields = [OptionFields(self._settings, self.attempt, *groups) for groups in _SECTIONS.values()]
@@ -137,7 +141,8 @@ def _status(bench: Workbench) -> str:
     share = (
         progress.step / progress.steps if progress and progress.steps else float(status.state is State.DONE)
     )
-    return f'<progress value="{share:.3f}"></progress><p role="status">{text}</p>{elsewhere}'
+    bar = f'<div class="bar" role="progressbar" aria-valuenow="{100 * share:.0f}" style="--done:{share:.1%}"></div>'
+    return f'{bar}<p role="status">{text}</p>{elsewhere}'
 
 
 def _remaining(progress: Progress) -> str:

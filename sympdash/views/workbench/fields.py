@@ -22,6 +22,7 @@ SLOTS = 4
 TRUTH_STYLE = {"line_width": 9, "line_alpha": 0.45}
 _HALVES = {"q": "Position q", "p": "Momentum p"}
 _FEW_NODES = 16
+_SHORTEST_PASS, _FRAME_RATE = 7.0, 30
 _DIVERGING = interp_palette(["#053061", "#4393c3", "#f7f7f7", "#d6604d", "#67001f"], 255)
 
 
@@ -178,3 +179,5 @@ class Fields:
                 self._built[axes] = (Curves if axes == 1 else Pictures)(self._player)
             self._axes, self.layout.objects = axes, [self._built[axes].layout]
         self._built[axes].show(scene)
+        if scene.truth is not None:
+            self._player.seconds = max(_SHORTEST_PASS, len(scene.truth.frame_times) / _FRAME_RATE)

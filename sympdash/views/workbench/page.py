@@ -49,7 +49,7 @@ class WorkbenchPage(PageView):
         super().__init__(context)
         self._document = pn.state.curdoc if in_session() else None
         self.bench = bench = Workbench(current_visitor(), context.subject, self._wake)
-        self._player = Player(seconds=7, margin=(0, 10))
+        self._player = Player(margin=(0, 10))
         self._tab_area = pn.Column(sizing_mode="stretch_width")
         self._tabs = pmui.TabMenu(
             items=list(_TITLES.values()),

@@ -14,7 +14,7 @@ export function render({model}) {
       row.tabIndex = 0
       row.ariaSelected = String(index === model.selected)
       row.onclick = () => model.send_msg(index)
-      row.onkeydown = (event) => event.key === "Enter" && row.click()
+      row.onkeydown = (event) => { if (event.key === "Enter") row.click() }
     })
   }
   model.on(["rows", "selected"], fill)

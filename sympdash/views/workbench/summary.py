@@ -20,14 +20,18 @@ h1 {{ font-size: 1.35rem; margin: 0; }}
 .flag {{ background: {theme.WARNING_COLOR}33; color: var(--panel-on-background-color); border-radius: 4px;
     padding: 0.05em 0.5em; }}
 .cards {{ display: flex; flex-wrap: wrap; gap: 8px; }}
-.card {{ flex: 1 1 15.5em; min-height: 5.5em; box-sizing: border-box; padding: 0.3em 0.7em; border-radius: 6px;
+.card {{ flex: 1 1 12em; min-height: 5.5em; box-sizing: border-box; padding: 0.3em 0.7em; border-radius: 6px;
     border-left: 5px solid var(--color); background: color-mix(in srgb, var(--color) 11%, transparent); }}
-.card.full {{ flex: 0.2 1 9em; }}
+.card.full {{ flex: 0.15 1 8.5em; }}
 .card p {{ margin: 0; line-height: 1.3; }}
 .figure {{ font-size: 1.7em; font-weight: 700; font-variant-numeric: tabular-nums; margin-right: 0.15em; }}
 .details {{ color: {theme.MUTED_TEXT}; font-size: 0.8em; }}
 .details span {{ white-space: nowrap; }}
 .behind {{ animation: fade 0.2s 0.4s forwards; }}
+@media (max-width: 599px) {{
+    .card, .card.full {{ flex: 1 1 9em; }}
+    .card:not(.full) .details {{ display: none; }}
+}}
 @keyframes fade {{ to {{ opacity: 0.4; }} }}
 """
 
