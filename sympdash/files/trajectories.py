@@ -41,7 +41,11 @@ def trajectory_bytes(source: Trajectory | Snapshots, format: str = "npz") -> byt
 
 def _npz(source: Trajectory | Snapshots, parameters: dict[str, Any]) -> bytes:
     # time_axis settles the layout even where there are as many times as entries.
-    arrays = {"states": source.states, "times": source.times, "time_axis": source.states.ndim - 2}
+    arrays: dict[str, Any] = {
+        "states": source.states,
+        "times": source.times,
+        "time_axis": source.states.ndim - 2,
+    }
     if isinstance(source, Trajectory) and (latent := source.latent) is not None:
         arrays["latent"] = latent
     file = io.BytesIO()

@@ -49,10 +49,12 @@ class Upload(param.Parameterized):
     A model, and snapshots whose layout is settled, go to their callback at once. Others wait for `accept`.
     """
 
-    stage = param.Selector(default=Stage.EMPTY, objects=list(Stage), doc="How far the file has come.")
+    stage: Any = param.Selector(default=Stage.EMPTY, objects=list(Stage), doc="How far the file has come.")
     file_name = param.String("", doc="The visitor's own text.")
     problem = param.String("", doc="Why the file cannot be used as it is, as plain text.")
-    reading = param.ClassSelector(class_=Reading, doc="The questions, and the snapshots as they read now.")
+    reading: Any = param.ClassSelector(
+        class_=Reading, doc="The questions, and the snapshots as they read now."
+    )
     answers = param.Dict({}, doc="The layout options that the visitor has chosen.")
 
     def __init__(
@@ -89,7 +91,7 @@ class Upload(param.Parameterized):
         """Where the next piece starts, while one is wanted."""
         return self._received.tell() if self.stage is Stage.RECEIVING else None
 
-    def receive(self, piece: bytes) -> None:
+    def receive(self, piece: bytes | memoryview) -> None:
         if self.stage is not Stage.RECEIVING:
             return
         if not 0 < len(piece) <= self._size - self._received.tell():

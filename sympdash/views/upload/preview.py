@@ -18,7 +18,7 @@ _MOST_PIXELS = 200
 class Preview:
     def __init__(self) -> None:
         self._shown: Snapshots | None = None
-        self._entries, self._times = Range1d(0, 1), Range1d(0, 1)
+        self._entries, self._times = Range1d(start=0, end=1), Range1d(start=0, end=1)
         self._sources = [ColumnDataSource({"image": [], "dw": [], "dh": []}) for _ in "qp"]
         plots = []
         for half, source in zip("qp", self._sources, strict=True):

@@ -46,7 +46,7 @@ class FileDrop(JSComponent):
 
     def __init__(self, upload: Upload, **params: Any) -> None:
         super().__init__(**params)
-        self._upload, self._turn = upload, None
+        self._upload, self._turn = upload, ""
 
     def _handle_msg(self, message: Any) -> None:
         upload = self._upload
