@@ -6,29 +6,19 @@ import flax.linen as nn
 import jax.numpy as jnp
 
 from sympdash.engine.arrays import Array
-from sympdash.engine.networks.layers import Declared, Weight, normal, zeros
+from sympdash.engine.networks.layers import Weight, zeros
+from sympdash.engine.networks.perceptron import Perceptron
 
 
-class HamiltonianNetwork(Declared):
+class HamiltonianNetwork(Perceptron):
     """H(z, θ): a quadratic form, which alone fits a linear oscillation, plus a tanh network. It starts at 0."""
-
-    dim: int
-    parameters: int
-    width: int = 32
-    depth: int = 2
 
     @nn.nowrap
     def declare(self) -> dict[str, Weight]:
         inputs = self.dim + self.parameters
         weights = {"quadratic": Weight((inputs, inputs), zeros), "output": Weight((self.width,), zeros)}
-        for index in range(self.depth):
-            weights[f"W{index}"] = Weight((inputs, self.width), normal(inputs**-0.5))
-            weights[f"b{index}"] = Weight((self.width,), normal(0.5))
-            inputs = self.width
-        return weights
+        return weights | self.hidden_weights()
 
     def __call__(self, z: Array, theta: Array) -> Array:
-        hidden = inputs = jnp.concatenate([z, theta])
-        for index in range(self.depth):
-            hidden = jnp.tanh(hidden @ self.weights[f"W{index}"] + self.weights[f"b{index}"])
-        return inputs @ self.weights["quadratic"] @ inputs / 2 + hidden @ self.weights["output"]
+        inputs = jnp.concatenate([z, theta])
+        return inputs @ self.weights["quadratic"] @ inputs / 2 + self.hidden(inputs) @ self.weights["output"]

@@ -1,0 +1,32 @@
+"""The hidden layers that the network Hamiltonian and the network vector field share."""
+
+from __future__ import annotations
+
+import flax.linen as nn
+import jax.numpy as jnp
+
+from sympdash.engine.arrays import Array
+from sympdash.engine.networks.layers import Declared, Weight, normal
+
+
+class Perceptron(Declared):
+    """`depth` tanh layers on a state of `dim` entries and its parameters. A subclass adds the output."""
+
+    dim: int
+    parameters: int
+    width: int = 32
+    depth: int = 2
+
+    @nn.nowrap
+    def hidden_weights(self) -> dict[str, Weight]:
+        weights, inputs = {}, self.dim + self.parameters
+        for index in range(self.depth):
+            weights[f"W{index}"] = Weight((inputs, self.width), normal(inputs**-0.5))
+            weights[f"b{index}"] = Weight((self.width,), normal(0.5))
+            inputs = self.width
+        return weights
+
+    def hidden(self, values: Array) -> Array:
+        for index in range(self.depth):
+            values = jnp.tanh(values @ self.weights[f"W{index}"] + self.weights[f"b{index}"])
+        return values
