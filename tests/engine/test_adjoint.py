@@ -202,6 +202,22 @@ def test_a_large_stiff_system_needs_no_dense_matrix():
     )
 
 
+def test_a_stiff_heat_equation_decays_at_the_midpoint_rules_rate():
+    size, h = 300, 0.02
+    mode = np.sin(np.linspace(0, np.pi, size + 2)[1:-1])
+    result = sd.adjoint(
+        lambda x, u, theta, t: theta * size**2 * jnp.diff(jnp.pad(x, 1), 2),
+        terminal=lambda x, theta: mode @ x / (mode @ mode),
+        parameters=1.0,
+        initial_state=mode + np.resize([0.1, -0.1], size),
+        times=[0, h, 2 * h],
+    )
+    half = 2 * h * (size * np.sin(np.pi / 2 / (size + 1))) ** 2
+    factor = (1 - half) / (1 + half)
+    assert result.cost == pytest.approx(factor**2, rel=1e-8)
+    assert result.gradient.parameters == pytest.approx(-4 * half * factor / (1 + half) ** 2, rel=1e-8)
+
+
 def test_an_initial_state_written_in_numpy_still_gives_the_parameter_gradient():
     system = sd.System(
         lambda q, p, k: (p @ p + k * q @ q) / 2,

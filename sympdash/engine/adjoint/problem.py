@@ -42,6 +42,11 @@ class Problem:
     pulls: Array | None = None
     """Adds Σₖ pullsₖ · xₖ to the cost. That is how a derivative of the states themselves enters."""
 
+    def places(self, *names: str) -> tuple[int, ...]:
+        """Where the arrays of these attributes are among the problem's leaves."""
+        paths = (path for path, _ in jax.tree.leaves_with_path(self))
+        return tuple(place for place, path in enumerate(paths) if path[0].name in names)
+
     @property
     def steps(self) -> int:
         """Integrator steps, substeps included."""
@@ -138,7 +143,7 @@ def block_gradient(
 
     def action(values: list[Array]) -> Array:
         given = dict(zip(wanted, values, strict=True))
-        varied = structure.unflatten([given.get(place, leaf) for place, leaf in enumerate(leaves)])
+        varied = jax.tree.unflatten(structure, [given.get(place, leaf) for place, leaf in enumerate(leaves)])
         block = block_of(varied, index)
         work = (costates * _at_middles(varied.field, varied, block, states)).sum(axis=1)
         return block_cost(varied, index, states) + jnp.diff(block.times) @ work

@@ -16,7 +16,6 @@ from sympdash.engine.adjoint.problem import Problem
 from sympdash.engine.adjoint.steppers import Iterating
 from sympdash.engine.adjoint.sweeps import MEMORY, Sweeps
 from sympdash.engine.arrays import Array
-from sympdash.engine.dynamics.integrate import solvers_for
 
 
 @partial(jax.custom_vjp, nondiff_argnums=(0, 1))
@@ -40,7 +39,7 @@ def _backward(sweeps: Sweeps, states: bool, saved: Any, cotangent: Array) -> tup
     backward = sweeps.backward(pulled, forward, tuple(wanted), False)
     found = {place: weight * total for place, total in zip(wanted, backward.leaves, strict=True)}
     gradients = [found[p].astype(leaf.dtype) if p in found else None for p, leaf in enumerate(leaves)]
-    return structure.unflatten(gradients), weight * backward.initial
+    return jax.tree.unflatten(structure, gradients), weight * backward.initial
 
 
 _solve.defvjp(_forward, _backward, symbolic_zeros=True)
@@ -50,10 +49,10 @@ _solve.defvjp(_forward, _backward, symbolic_zeros=True)
 def differentiable_solve(
     problem: Problem,
     first: Array,
+    solvers: tuple[str, ...],
     *,
     states: bool,
     memory: str = MEMORY.default,
-    solvers: tuple[str, ...] | None = None,
 ) -> Array:
     """The cost or, with `states`, the states at the problem's times.
 
@@ -61,5 +60,5 @@ def differentiable_solve(
     """
     if states:
         problem = replace(problem, running=None, terminal=None, snapshot=None)
-    sweeps = Sweeps(Iterating(solvers or solvers_for(problem.dimension)), memory, traced=True)
+    sweeps = Sweeps(Iterating(solvers), memory, traced=True)
     return _solve(sweeps, states, problem, first)

@@ -91,11 +91,11 @@ class Factorised:
     def __init__(self, system: System, theta: np.ndarray, h: float) -> None:
         assert system.quadratic is not None
         coefficients = np.asarray(system.coefficients(theta))[None]
-        self._forcing = system.forcing
+        self._forcing: Array = system.forcing
         self._steps = {sign: system.quadratic.step(coefficients, sign * h) for sign in (1, -1)}
 
     def states(self, problem: Problem, block: Block, first: Array) -> np.ndarray:
-        pushes = None if block.controls is None else np.asarray(block.controls) @ np.transpose(self._forcing)
+        pushes = None if block.controls is None else np.asarray(block.controls) @ self._forcing.T
         return self._march(np.asarray(block.times), np.asarray(first), pushes, None)
 
     def costates(

@@ -58,7 +58,7 @@ def _box(model: Model, bounds: Mapping[str, Any] | None, fixed: Mapping[str, Any
         raise InputError(f"{both.pop()} has both bounds and a value. Give one of them.")
     ends = model.parameters | ranges
     box = np.transpose(
-        [model.theta(**{n: pair[side] for n, pair in ends.items()} | fixed) for side in (0, 1)]
+        [model.theta(**{n: pair[side] for n, pair in ends.items()} | {**fixed}) for side in (0, 1)]
     )
     if not (box[:, 0] < box[:, 1]).any():
         raise InputError(

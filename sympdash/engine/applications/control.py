@@ -94,7 +94,7 @@ def _descend(
         report(iterate)
         return iterate
 
-    latest = evaluate(np.clip(objective.problem.controls, *limits))
+    latest = evaluate(np.clip(np.asarray(objective.problem.controls), *limits))
     first_slope, first_cost = slope(*latest), latest[1].cost
     current = accept(0)
     if not first_slope:

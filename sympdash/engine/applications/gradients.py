@@ -72,4 +72,6 @@ def _with_cost(objective: Objective) -> Objective:
 
 def _differentiable(objective: Objective, memory: str, states: bool) -> Array:
     first = objective.first(objective.problem.theta)
-    return differentiable_solve(objective.problem, first, states=states, memory=MEMORY.check(memory))
+    return differentiable_solve(
+        objective.problem, first, objective.solvers, states=states, memory=MEMORY.check(memory)
+    )

@@ -150,8 +150,9 @@ def fit_neural_ode(
     plan = Plan(optimizer, chosen["learning_rate"], chosen["steps"], 0.0, "float64", STRIDE, False)
     batches, reported = loss.batches(scaled, chosen["batch_size"], random), 0
     for record in train(loss, validate, weights, scaled, batches, plan):
-        for checkpoint in record.history[reported:] if on_progress else ():
-            on_progress(checkpoint)
+        if on_progress is not None:
+            for checkpoint in record.history[reported:]:
+                on_progress(checkpoint)
         reported = len(record.history)
     if not math.isfinite(record.history[-1].loss):
         raise InputError(

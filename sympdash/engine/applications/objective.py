@@ -22,6 +22,7 @@ from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import Diverged, InputError
 
 DIFFERENCE_STEP = 1e-6
+MAX_DENSE = 2048
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +87,13 @@ class Objective:
         self.model, self.problem, self.state = model, problem, state
         self._factorised: tuple[bytes, Stepper] | None = None
 
+    @property
+    def solvers(self) -> tuple[str, ...]:
+        """The Krylov solver is made for Hamiltonian fields. A stiff dissipative one may need the dense matrix."""
+        usual = solvers_for(self.problem.dimension)
+        dense = isinstance(self.model, BareField) and self.problem.dimension <= MAX_DENSE
+        return (*usual, "newton") if dense and "newton" not in usual else usual
+
     def first(self, theta: Any) -> Array:
         if self.state is not None:
             return self.model.from_state(self.state)
@@ -116,11 +124,10 @@ class Objective:
                 f"The cost is {forward.cost} along a finite solution. Look in it for a division by zero, or a "
                 "root or logarithm of a negative number."
             )
-        varied, structure = jax.tree.flatten((problem.theta, problem.controls))
-        start = len(jax.tree.leaves(problem.field))
-        places = [*range(start, start + len(jax.tree.leaves(problem.theta)))]
-        places += [] if problem.controls is None else [start + len(varied)]  # The times lie between them.
-        backward = sweeps.backward(jax.device_put(problem), forward, tuple(places), record)
+        structure = jax.tree.structure((problem.theta, problem.controls))
+        backward = sweeps.backward(
+            jax.device_put(problem), forward, problem.places("theta", "controls"), record
+        )
         if not backward.returned:
             raise InputError(
                 "Solving backward in time did not return to the initial state, as happens with damping or "
@@ -128,7 +135,7 @@ class Objective:
             )
         if not np.isfinite(backward.initial).all():
             raise self._costate_failure(problem, sweeps)
-        by_theta, by_controls = structure.unflatten(backward.leaves)
+        by_theta, by_controls = jax.tree.unflatten(structure, backward.leaves)
         by_state = backward.initial
         if through is not None and self.state is None and len(problem.theta):
             by_theta = by_theta + self._through_start(problem.theta, by_state)
@@ -139,7 +146,7 @@ class Objective:
             return Adjoint(float(forward.cost), gradient, None, None)
         unit = self.model.to_latent(1.0) or 1.0
         trajectory = self._trajectory(problem, forward.path)
-        return Adjoint(float(forward.cost), gradient, trajectory, backward.costate / unit)
+        return Adjoint(float(forward.cost), gradient, trajectory, np.asarray(backward.costate) / unit)
 
     def _forward(self, problem: Problem, sweeps: Sweeps, record: bool) -> Forward:
         if record:
@@ -163,7 +170,7 @@ class Objective:
 
     def _stepper(self, problem: Problem) -> Stepper:
         model, dt = self.model, even_step(problem.times)
-        iterating = Iterating(solvers_for(problem.dimension))
+        iterating = Iterating(self.solvers)
         if not isinstance(model, System) or model.quadratic is None or model.size <= DENSE_SIZE or dt is None:
             return iterating
         if self._factorised is None or self._factorised[0] != problem.theta.tobytes():

@@ -35,7 +35,7 @@ def _on_model(
     model.check_solvable()
     if not isinstance(parameters, Mapping):
         raise InputError('A model\'s parameters go by name, as in mu=0.5 or parameters={"mu": 0.5}.')
-    theta = model.theta(**{name: 0.0 if is_traced(v) else v for name, v in parameters.items()})
+    theta: Array = model.theta(**{name: 0.0 if is_traced(v) else v for name, v in parameters.items()})
     if is_traced(*parameters.values()):
         theta = jnp.array([parameters.get(name, value) for name, value in model.named(theta).items()], float)
     times = model.times_until(t_end) if times is None else _checked(times, check_times)
