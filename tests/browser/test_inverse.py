@@ -46,8 +46,7 @@ def test_the_control_converges_and_is_replayed_on_the_full_model(server, page):
     page.get_by_label("iteration").fill("1")
     page.wait_for_function(f"Math.max(...{shown('first control', 'y')}) > 100")
 
-    page.get_by_role("combobox", name="System").click()
-    page.get_by_role("option", name="Two oscillators").click()
+    page.get_by_text("Two oscillators").click()
     expect(page.get_by_role("cell", name="PSD")).to_have_count(0)
     page.reload()
     expect(page.get_by_text("Bring the oscillators to rest")).to_be_visible()

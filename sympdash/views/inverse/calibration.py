@@ -83,8 +83,7 @@ class CalibrationView(ExperimentView):
             style = {"line_width": 6, "alpha": 0.4} if method == "full" else {"line_width": theme.LINE_WIDTH}
             color = theme.color(method)
             self._traces.figure.line("x", "y", source=track.source, color=color, level="overlay", **style)
-        self._string = Chart("Click to place or remove a sensor", "node, with the pulse at t = 0, ½ and 1")
-        self._string.figure.name = "sensor map"
+        self._string = Chart("Click to place or remove a sensor", "node")
         self._string.frame((-2, WAVE.size + 1), (-0.15, 1.15))
         self._string.line("pulses", theme.FULL_COLOR)
         self._string.dot("sensors", _TRUE_COLOR).glyph.marker = "triangle"
@@ -151,6 +150,7 @@ class CalibrationView(ExperimentView):
                 track.clear()
 
         # A hidden speed could be read off the pulses.
+        self._string.figure.xaxis.axis_label = "node, with the pulse at t = 0, ½ and 1" if truth else "node"
         pulses = record.truth.q[[0, len(record.truth) // 2, -1]].T
         nodes = np.tile(np.arange(WAVE.size)[:, None], 3)
         self._string.show(one_line(nodes), pulses=one_line(pulses if truth else 0 * pulses))
@@ -176,4 +176,4 @@ def _row(method: str, estimate: Estimate | None, truth: float | None) -> list[st
     mu, (low, high) = result.parameters["mu"], result.intervals["mu"]
     interval = f"± {(high - low) / 2:.4f}" if high - low < 20 else "any value"
     error = "hidden" if truth is None else f"<b>{abs(mu / truth - 1):.2%}</b>"
-    return [name, f"{mu:.4f}", interval, error, theme.number(result.misfit)]
+    return [name, f"{mu:.4f}", interval, error, f"{result.misfit:.4f}"]

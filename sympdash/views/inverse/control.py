@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+import panel_material_ui as pmui
 from bokeh.models import LinearColorMapper, PrintfTickFormatter
 from bokeh.palettes import interp_palette
 
@@ -17,7 +18,7 @@ from sympdash.views.lessons.plots import Chart, decades, padded
 _INPUT_COLORS = ("#E69F00", "#CC79A7", "#009E73")
 _REDUCED_COLOR = theme.color("psd")
 # Clear at zero, so that rest is the page's own background in either theme.
-_SIGNED = [*interp_palette(["#1C86D1FF", "#1C86D100"], 64), *interp_palette(["#D55E0000", "#D55E00FF"], 64)]
+_SIGNED = [*interp_palette(("#1C86D1FF", "#1C86D100"), 64), *interp_palette(("#D55E0000", "#D55E00FF"), 64)]
 
 
 class ControlView(ExperimentView):
@@ -55,7 +56,12 @@ class ControlView(ExperimentView):
             self._table,
         ]
         self._dim = control(experiment, "dim")
-        self.controls = [control(experiment, "system"), control(experiment, "weight"), self._dim, self._key]
+        self.controls = [
+            pmui.RadioBoxGroup.from_param(experiment.param.system, margin=(10, 14)),
+            pmui.RadioBoxGroup.from_param(experiment.param.weight, inline=True, width=270, margin=(10, 14)),
+            self._dim,
+            self._key,
+        ]
         self.follow("system")
 
     def arrange(self) -> None:
@@ -117,8 +123,8 @@ class ControlView(ExperimentView):
         self._key.object = markup.key(
             *(("line", color, name) for color, name in zip(_INPUT_COLORS, names, strict=False)),
             ("line", _REDUCED_COLOR, "cost, as predicted"),
-            ("ring", _REDUCED_COLOR, "cost, replayed on the full model"),
-            ("dashed", theme.FULL_COLOR, "the full model's optimum"),
+            ("ring", _REDUCED_COLOR, "cost, as replayed"),
+            ("dashed", theme.FULL_COLOR, "full optimum"),
         )
 
     def _draw_picture(self, record: Convergence, t_end: float) -> None:

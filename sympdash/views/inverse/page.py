@@ -24,7 +24,7 @@ _ONE_LINE = {"& button": {"whiteSpace": "nowrap", "paddingInline": "1em"}}
 class InversePage(PageView):
     """`experiments[task].record` holds what is shown."""
 
-    task = param.Selector(objects={"Inverse problem": "inverse", "Optimal control": "control"})
+    task: Any = param.Selector(objects={"Inverse problem": "inverse", "Optimal control": "control"})
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
