@@ -75,7 +75,7 @@ def _text_jobs(data: sd.Snapshots, folder: Path) -> Iterator[Job]:
 
 
 def _table_job(count: int) -> Job:
-    rows = [{"label": f"run {k}", "dim": k, **{name: k / 7 for name in "abcdef"}} for k in range(count)]
+    rows = [{"label": f"run {k}", "dim": k, **dict.fromkeys("abcdef", k / 7)} for k in range(count)]
     return (
         "write rows",
         partial(csv_text, rows),

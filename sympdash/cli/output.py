@@ -84,7 +84,7 @@ def progress_bar(text: str) -> Iterator[Callable[..., None]]:
             nonlocal logged
             bar.update(task, description=text, completed=completed, total=total)
             due = time.monotonic() - began >= max(logged + _SECONDS_BETWEEN_LINES, 1)
-            if due and completed and not console.is_terminal:
+            if due and 1 < completed < (total or 0) and not console.is_terminal:
                 logged = time.monotonic() - began
                 remark(text)
 

@@ -19,6 +19,7 @@ from sympdash.engine.systems import SYSTEMS
 from sympdash.files.trajectories import format_of, save_trajectories
 
 MAX_STATE_BYTES = 2**28
+NOTABLE_MISS = 0.05
 
 
 def solve(
@@ -55,7 +56,7 @@ def solve(
         named = model.named(model.theta(**values))
     except InputError as error:
         raise InputError(f"{error} Give each parameter as --at NAME=VALUE.") from error
-    start, diverged = initial_state and _read_state(initial_state), None
+    start, diverged = None if initial_state is None else _read_state(initial_state), None
     with progress_bar("Solving"):
         try:
             run = model.solve(initial_state=start, t_end=t_end, integrator=integrator, **named)
@@ -63,7 +64,7 @@ def solve(
             run, diverged = error.trajectory, error
         if out is not None:
             save_trajectories(out := still_free(out, force), run)
-    record = _record(run, diverged, out)
+    record = _record(run, diverged, out) | {"initial_error": None if start is None else _miss(run, start)}
     if as_json:
         print_json(record)
     else:
@@ -100,6 +101,13 @@ def _read_state(path: Path) -> np.ndarray:
         ) from error
 
 
+def _miss(run: Trajectory, start: np.ndarray) -> float:
+    """A reduced model starts from the state encoded and decoded, which may be far off."""
+    return float(
+        np.linalg.norm(run.model.to_state(run.path[0]) - start.ravel()) / (np.linalg.norm(start) or 1)
+    )
+
+
 def _record(run: Trajectory, diverged: Diverged | None, out: Path | None) -> dict[str, Any]:
     system = run.model if isinstance(run.model, System) else getattr(run.model, "system", None)
     energies = None
@@ -132,5 +140,7 @@ def _describe(run: Trajectory, record: dict[str, Any]) -> None:
     for name in run.outside_range:
         low, high = run.model.parameters[name]
         remark(f"Warning: {name} is outside the model's range, {low:g} to {high:g}.")
+    if (miss := record["initial_error"] or 0) > NOTABLE_MISS:
+        remark(f"Warning: the model represents this initial state only with a relative error of {miss:.2g}.")
     if record["beyond_data"]:
         remark(f"Warning: the model's data ends at t = {run.model.horizon:g}.")

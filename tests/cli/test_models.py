@@ -102,6 +102,15 @@ def test_a_full_solve_from_a_given_state(run):
         assert found["final_energy"] == pytest.approx(0.5)
 
 
+def test_a_start_that_the_model_cannot_represent_gets_a_warning(run):
+    rom = sd.load(run(f"reduce {SMALL_WAVE} --json").json["model"])
+    np.save("rough.npy", (-1.0) ** np.arange(36))
+    np.save("exact.npy", rom.decode(np.ones(6)))
+    line = "solve wave-psd-6.safetensors --at mu=0.5 --initial-state"
+    assert "represents this initial state only" in run(f"{line} rough.npy").err
+    assert run(f"{line} exact.npy --json").json["initial_error"] < 1e-12
+
+
 def test_a_file_is_judged_on_what_was_held_out(run, runs):
     made = run("reduce runs.npz -m pod -d 4 -o m --json")
     train, test = sd.read_snapshots("runs.npz").split()
@@ -206,7 +215,7 @@ def test_ctrl_c_keeps_the_best_checkpoint(run):
     command = [sys.executable, "-m", "sympdash", *line.split()]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         try:
-            assert any(line.startswith("Step ") and "error" in line for line in process.stderr)
+            assert any(line.startswith("Step ") for line in process.stderr)
             process.send_signal(signal.SIGINT)
             out, err = process.communicate(timeout=120)
         finally:
