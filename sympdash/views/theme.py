@@ -47,7 +47,11 @@ def color(method: str) -> str:
 
 def figure(title: str = "", x_label: str = "", y_label: str = "", height: int = 260, **options: Any) -> Any:
     """A Bokeh figure that fills its column. `options` go to `bokeh.plotting.figure`."""
-    defaults = {"sizing_mode": "stretch_width", "tools": "box_zoom,reset,save", "active_drag": None}
+    defaults: dict[str, Any] = {
+        "sizing_mode": "stretch_width",
+        "tools": "box_zoom,reset,save",
+        "active_drag": None,
+    }
     plot = plotting.figure(
         title=title or None,
         x_axis_label=x_label or None,

@@ -35,7 +35,7 @@ class Toolbar(JSComponent):
     """Everything it shows is set as text, never as markup."""
 
     pages = param.List([[entry.slug, entry.title] for entry in PAGES.values()], doc="Slugs and titles.")
-    page = param.Selector(objects=list(PAGES), doc="The slug of the open page.")
+    page: param.Selector[str] = param.Selector(objects=list(PAGES), doc="The slug of the open page.")
     messages = param.List(doc="The latest messages, numbered so that each is shown once.")
 
     _esm = Path(__file__).with_suffix(".js")

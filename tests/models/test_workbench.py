@@ -233,3 +233,14 @@ def test_thinning_keeps_both_ends_and_repeats_nothing(count, most):
     kept = spread(count, most)
     assert (kept[0], kept[-1], len(kept)) == (0, count - 1, min(count, most))
     assert (np.diff(kept) > 0).all()
+
+
+def test_a_bench_keeps_its_baselines_however_many_others_are_asked_for():
+    benches = [Workbench(Visitor()) for _ in range(9)]
+    for index, bench in enumerate(benches):
+        bench.settings.param.update(system_settings={"nodes": 40}, sampling={"count": 3}, dim=2 * index + 2)
+        bench.wait()
+    first = benches[0].scene
+    assert first.contenders[0].run not in first.problem.prepared
+    benches[0].refresh()
+    assert benches[0].scene is first

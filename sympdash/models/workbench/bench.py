@@ -58,7 +58,8 @@ class Workbench(param.Parameterized):
         self.settings = Settings(visitor, subject if isinstance(subject, System) else None)
         model = shipped_model()
         self.shipped = VisitorRun(model.run, "Shipped model", Ticket.completed(Progress.finished(model)))
-        self._bases: Latest[bool] = Latest(BASES, on_ready)
+        self._bases: Latest[dict[Run, ReducedModel | str]] = Latest(BASES, on_ready)
+        self._prepared: dict[Run, ReducedModel | str] = {}
         self._solves: Latest[Scene] = Latest(SOLVES, on_ready)
         self._drawn: tuple[Any, ...] = ()
         self._pinned: VisitorRun | None = None
@@ -79,7 +80,7 @@ class Workbench(param.Parameterized):
     @property
     def network(self) -> ReducedModel | str | None:
         """The chosen model even if it is untrained, or why it cannot be built. See `wants_network`."""
-        return self.model or self._choice.problem.prepared.get(self._choice.run)
+        return self.model or self._prepared.get(self._choice.run)
 
     @property
     def behind(self) -> bool:
@@ -198,7 +199,7 @@ class Workbench(param.Parameterized):
         return method.trained or method.learns(options, run.system is not None)
 
     def _baseline(self, run: Run) -> Contender:
-        found = self._choice.problem.prepared.get(run, self._bases.error or "Computing the basis…")
+        found = self._prepared.get(run, self._bases.error or "Computing the basis…")
         if isinstance(found, str):
             return Contender(run, note=found)
         return Contender(run, found, predicts=not self._trains(run))
@@ -211,12 +212,15 @@ class Workbench(param.Parameterized):
     def _prepare(self) -> None:
         problem, run = self._choice.problem, self._choice.run
         wanted = self._baseline_runs()
-        if wanted and self.model is None and (self.wants_network or not self._trains(run)):
+        started = self.status is not None and self.status.record is not None
+        if wanted and not started and (self.wants_network or not self._trains(run)):
             wanted.append(run)
-        missing = tuple(run for run in wanted if run not in problem.prepared)
-        if self._bases.error is None:
-            self._bases.key = None  # What was prepared once may have been dropped since.
-        self._bases.ask((problem, missing), partial(problem.prepare, missing) if missing else None)
+        # The problem remembers only recent models, and other visitors' may push these out.
+        known = problem.prepared | (self._bases.value or {}) | self._prepared
+        self._prepared = {run: known[run] for run in wanted if run in known}
+        missing = tuple(run for run in wanted if run not in known)
+        self._bases.ask(missing, partial(problem.prepare, missing, self.visitor.limits) if missing else None)
+        self._prepared |= self._bases.value or {}
 
     def _solve(self) -> None:
         problem, case, chosen = self._choice.problem, self._choice.case, self._chosen()

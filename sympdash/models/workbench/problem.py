@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.run import Run
 from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.systems import BuiltinSystem
+from sympdash.models.limits import Limits
 from sympdash.models.workbench.series import Series, Thinning
 
 TRAJECTORY = "trajectory"
@@ -52,7 +54,7 @@ class Problem:
     ) -> None:
         self.label, self.grid, self.size, self.sliders = label, grid, size, tuple(sliders)
         self.prepared: dict[Run, ReducedModel | str] = {}
-        """Each run's first model, or why it has none. That is the result, if the run trains nothing."""
+        """Recent runs' first models, or why they have none. A run that trains nothing has no other."""
         self.remembered_series = lru_cache(maxsize=32)(self.series)
         self.remembered_truth = lru_cache(maxsize=16)(self._truth_series)
         self._lock = threading.Lock()
@@ -60,7 +62,7 @@ class Problem:
     def times(self, case: Case) -> np.ndarray:
         raise NotImplementedError
 
-    def parameters(self, case: Case) -> dict[str, float]:
+    def parameters(self, case: Case) -> dict[str, Any]:
         return dict(case.values)
 
     def truth(self, case: Case) -> Snapshots | None:
@@ -87,21 +89,24 @@ class Problem:
             return thinning.solution(self.solve(model, case))
         return thinning.prediction(comparison) if predict else thinning.reconstruction(comparison)
 
-    def prepare(self, runs: Sequence[Run]) -> bool:
-        """Fill `prepared` for runs on the same snapshots."""
-        data = self.source
-        for run in (run for run in runs if run not in self.prepared):
-            result: ReducedModel | str
+    def prepare(self, runs: Sequence[Run], limits: Limits | None) -> dict[Run, ReducedModel | str]:
+        """The first models of runs on the same snapshots."""
+        data, results = self.source, {}
+        for run in runs:
             try:
-                data = run_snapshots(run, data)
-                result = next(run_training(run, data)).model
+                if (result := self.prepared.get(run)) is None:
+                    data = run_snapshots(run, data)
+                    first = next(run_training(run, data))
+                    if limits:
+                        limits.check_progress(first)
+                    result = first.model
             except (InputError, Diverged) as error:
-                result = str(error)
+                result = " ".join([str(error), *getattr(error, "__notes__", [])])
             with self._lock:
-                self.prepared[run] = result
+                self.prepared[run] = results[run] = result
                 if len(self.prepared) > _KEPT_MODELS:
                     del self.prepared[next(iter(self.prepared))]
-        return True
+        return results
 
     def _truth_series(self, case: Case) -> Series | None:
         if (truth := self.truth(case)) is None:
@@ -123,7 +128,7 @@ class SystemProblem(Problem):
     def times(self, case: Case) -> np.ndarray:
         return _stretched_times(self.source, case)
 
-    def parameters(self, case: Case) -> dict[str, float]:
+    def parameters(self, case: Case) -> dict[str, Any]:
         return self.source.named(self.source.theta(**dict(case.values)).tolist())
 
     def truth(self, case: Case) -> Snapshots:
@@ -148,7 +153,7 @@ class DataProblem(Problem):
     def times(self, case: Case) -> np.ndarray:
         return self.data.times
 
-    def parameters(self, case: Case) -> dict[str, float]:
+    def parameters(self, case: Case) -> dict[str, Any]:
         return {name: float(values[self.number(case) - 1]) for name, values in self.data.parameters.items()}
 
     def truth(self, case: Case) -> Snapshots:

@@ -13,7 +13,7 @@ from sympdash.models.links import to_text
 from sympdash.models.visitor import VisitorRun
 from sympdash.models.workbench.bench import Workbench
 from sympdash.models.workbench.latest import BASES, Latest
-from sympdash.models.workbench.problem import Case, Problem
+from sympdash.models.workbench.problem import Case, DataProblem, Problem
 from sympdash.models.workbench.settings import UPLOAD
 
 MEASURES = ("reduction", "projection", "energy_drift", "symplectic_defect")
@@ -45,7 +45,7 @@ class RunTable:
         at = {f"at {name}": value for name, value in problem.parameters(case).items()}
         at["until t"] = float(problem.times(case)[-1])
         upload = self._bench.settings.brought.get(UPLOAD)
-        files = {upload.source.digest: upload.label} if upload else {}
+        files = {upload.source.digest: upload.label} if isinstance(upload, DataProblem) else {}
         return [_row(entry, files, scores or {}, at) for entry in self._bench.entries]
 
 

@@ -53,16 +53,18 @@ class Choice:
 class Settings(param.Parameterized):
     """Setting a parameter updates `choice`, or raises `InputError` and changes nothing."""
 
-    system = param.Selector(objects=list(SYSTEMS), doc="A built-in system, or a key of `brought`.")
+    system: param.Selector[str] = param.Selector(
+        objects=list(SYSTEMS), doc="A built-in system, or a key of `brought`."
+    )
     system_settings = param.Dict({}, doc="A built-in system's options.")
     sampling = param.Dict({}, doc="The margin and count of a system's snapshots.")
     parameters = param.Dict({}, doc="The values to solve at. They need no new training.")
     horizon = param.Number(1.0, bounds=(1, 3), doc="How long to solve, in lengths of the training data.")
-    method = param.Selector(
+    method: param.Selector[str] = param.Selector(
         default="sae", objects=list(METHODS), doc="The method to compare with POD and PSD."
     )
     dim = param.Integer(4, doc="The latent dimension, 2n.")
-    seed = param.Integer(0, bounds=SEED.bounds, doc=SEED.doc)
+    seed = param.Integer(0, doc=SEED.doc)
     options = param.Dict({}, doc="The method's options.")
     choice = param.Parameter(doc="The problem, run and case that these settings stand for.")
 
@@ -80,7 +82,8 @@ class Settings(param.Parameterized):
     @property
     def labels(self) -> dict[str, str]:
         """What to call each value of `system`."""
-        return {key: choice.label for key, choice in (SYSTEMS | self.brought).items()}  # type: ignore[operator]
+        offered: dict[str, Any] = SYSTEMS | self.brought
+        return {key: source.label for key, source in offered.items()}
 
     def declared(self, group: str) -> tuple[Option, ...]:
         """The options that a dictionary-valued parameter takes at present."""
@@ -132,7 +135,7 @@ class Settings(param.Parameterized):
 
     def link_texts(self) -> dict[str, str]:
         """The settings that differ from their defaults."""
-        texts = {}
+        texts: dict[str, str] = {}
         for name in _NAMES:
             value = getattr(self, name)
             if name in _LINK_PREFIXES:

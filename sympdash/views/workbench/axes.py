@@ -19,9 +19,9 @@ _HEIGHT = "clamp(14rem, 50vh - 10rem, 30rem)"
 def fixed_figure(
     title: str, x_label: str, log: bool = False, tools: str = "pan,wheel_zoom,reset,save", **options: Any
 ) -> Any:
-    ranges = {
-        "x_range": Range1d(0, 1),
-        "y_range": Range1d(0.01, 1),
+    ranges: dict[str, Any] = {
+        "x_range": Range1d(start=0, end=1),
+        "y_range": Range1d(start=0.01, end=1),
         "y_axis_type": "log" if log else "linear",
     }
     plot = theme.figure(title, x_label, styles={"height": _HEIGHT}, tools=tools, **ranges, **options)

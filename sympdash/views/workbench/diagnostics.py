@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 import panel as pn
-from bokeh.models import ColorBar, ColumnDataSource, HoverTool, LogColorMapper, Span
+from bokeh.models import ColumnDataSource, HoverTool, LogColorMapper
+from bokeh.models.annotations.geometry import Span
+from bokeh.models.annotations.legends import ColorBar
 
 from sympdash.models.workbench.bench import BASELINES, Workbench
 from sympdash.models.workbench.scene import Scene
@@ -44,17 +46,19 @@ class ErrorMaps:
         if lines == self._shown:
             return
         x, times = scene.problem.grid[-1], scene.problem.times(scene.case)
+        half_cell = float(np.ptp(x)) / (2 * len(x) - 2) if len(x) > 1 else 0.5
+        left, right = x[0] - half_cell, x[-1] + half_cell
         parts = zip(lines[1:], self._shown[1:], self._plots, self._sources, self._ends, strict=True)
         for line, shown, plot, source, end in parts:
             plot.title.text = line.name or " "
-            span(plot.x_range, x[0], x[-1])
+            span(plot.x_range, left, right)
             span(plot.y_range, times[0], times[-1])
             end.location = scene.data_end
             if line.series is None or scene.truth is None:
                 source.data = dict(_NO_MAP)
             elif line != shown:
                 picture = np.maximum(error_map(line.series, scene.truth), np.float32(_SMALLEST_ERROR))
-                frame = {"x": x[0], "y": times[0], "dw": x[-1] - x[0], "dh": np.ptp(line.series.frame_times)}
+                frame = {"x": left, "y": times[0], "dw": right - left, "dh": np.ptp(line.series.frame_times)}
                 source.data = {"image": [picture], **{name: [float(value)] for name, value in frame.items()}}
         self._shown = lines
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
-from bokeh.models import ColorBar, ColumnDataSource, LinearColorMapper, glyphs
+from bokeh.models import ColumnDataSource, LinearColorMapper, glyphs
+from bokeh.models.annotations.legends import ColorBar
 from bokeh.palettes import interp_palette
 
 from sympdash.models.workbench.scene import Scene
@@ -19,11 +20,11 @@ from sympdash.views.workbench.wording import FULL, run_name
 
 SLOTS = 4
 # The truth is a broad band, so that it still shows behind a model that matches it.
-TRUTH_STYLE = {"line_width": 9, "line_alpha": 0.45}
+TRUTH_STYLE: dict[str, Any] = {"line_width": 9, "line_alpha": 0.45}
 _HALVES = {"q": "Position q", "p": "Momentum p"}
 _FEW_NODES = 16
 _SHORTEST_PASS, _FRAME_RATE = 7.0, 30
-_DIVERGING = interp_palette(["#053061", "#4393c3", "#f7f7f7", "#d6604d", "#67001f"], 255)
+_DIVERGING = interp_palette(("#053061", "#4393c3", "#f7f7f7", "#d6604d", "#67001f"), 255)
 
 
 @dataclass(frozen=True)

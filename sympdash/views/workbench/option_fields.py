@@ -87,7 +87,7 @@ class Sliders(OptionFields):
         shared = {"label": symbol(option.name), "start": start, "end": end, "value": value, **FIELD}
         if option.kind is int:
             return pmui.IntSlider(**shared)
-        slider = pmui.FloatSlider(
+        slider: Any = pmui.FloatSlider(
             step=slider_step(start, end), format="0[.][00000000]", track=False, **shared
         )
         # Panel waits 50 ms in case another value follows, but the bench skips such values itself.

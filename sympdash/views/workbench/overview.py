@@ -50,8 +50,10 @@ class Overview:
 
     def _show_over_time(self, scene: Scene) -> None:
         drawn = [(line.name, theme.color(line.method), line.dash, line.series) for line in lines_of(scene)]
-        errors = self._error.show((*style, s.times, s.error) for *style, s in drawn if s)
-        energies = self._energy.show((*style, s.times, s.energy) for *style, s in drawn if s)
+        errors = self._error.show((name, hue, dash, s.times, s.error) for name, hue, dash, s in drawn if s)
+        energies = self._energy.show(
+            (name, hue, dash, s.times, s.energy) for name, hue, dash, s in drawn if s
+        )
         # A model that starts exactly would stretch the axis down to rounding errors.
         cover_decades(self._error.plot.y_range, (error[len(error) // 20 :] for error in errors["ys"]))
         low, high = extent(energies["ys"])
@@ -80,7 +82,7 @@ class Overview:
             else []
         )
         columns = self._latent.show(
-            (name, hue, "solid", *path.T) for name, hue, path in paths if path is not None
+            (name, hue, "solid", path[:, 0], path[:, 1]) for name, hue, path in paths if path is not None
         )
         cover(self._latent.plot.x_range, *extent(columns["xs"][:1]), padding=0.15)
         cover(self._latent.plot.y_range, *extent(columns["ys"][:1]), padding=0.15)
