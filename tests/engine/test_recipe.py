@@ -60,7 +60,8 @@ def test_snapshots_in_other_units_and_far_from_zero_train_as_well(small):
         found = (sd.reduce(data, **TINY | {"steps": 600}).solve(mu=0.5).states - shift) / factors
         return np.linalg.norm(found - truth) / np.linalg.norm(truth)
 
-    assert error(1000, 100, 1e6) < 1.5 * error(1, 1, 0) < 0.05
+    linear = sd.reduce(small, "psd", dim=2).errors(mu=0.5).reduction
+    assert error(1000, 100, 1e6) < 1.5 * error(1, 1, 0) < linear / 2
 
 
 def test_a_hamiltonian_learned_from_twelve_snapshots_a_period_keeps_the_phase():
