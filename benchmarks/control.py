@@ -9,7 +9,7 @@ from benchmarks.common import duration, median_seconds, print_table
 
 WAVE = sd.LinearWave(actuators=(32, 64, 96))
 EXPERIMENT = {"mu": 0.51, "t_end": 2}
-DIMS = (20, 28, 32, 34, 36, 40, 48)
+DIMS = (20, 28, 30, 32, 34, 40)
 SEEDS = range(5)
 
 
@@ -17,7 +17,7 @@ def _rows() -> Iterator[list[str]]:
     optimum = sd.optimal_control(WAVE, **EXPERIMENT)
     seconds = duration(median_seconds(lambda: sd.optimal_control(WAVE, **EXPERIMENT), 1))
     yield ["full model", *[f"{optimum.cost:.2f}"] * 2, "–", "–", f"{optimum.energy_left:.2%}", seconds]
-    sets = [sd.forced_snapshots(WAVE, amplitude=100, duration=0.1, seed=seed, **EXPERIMENT) for seed in SEEDS]
+    sets = [sd.forced_snapshots(WAVE, amplitude=50, duration=0.1, seed=seed, **EXPERIMENT) for seed in SEEDS]
     for dim in DIMS:
         roms = [sd.reduce(data, "psd", dim) for data in sets]
         controls = [sd.optimal_control(rom, **EXPERIMENT) for rom in roms]

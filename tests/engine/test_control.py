@@ -83,8 +83,8 @@ def test_the_full_optimum_leaves_three_thousandths_of_the_energy(optimum):
 
 
 def test_a_reduced_control_costs_within_five_percent_on_the_full_model(optimum):
-    data = sd.forced_snapshots(WAVE, amplitude=100, duration=0.1, **EXPERIMENT)
-    result = sd.optimal_control(sd.reduce(data, "psd", dim=36), weight=1e-3, **EXPERIMENT)
+    data = sd.forced_snapshots(WAVE, amplitude=50, duration=0.1, **EXPERIMENT)
+    result = sd.optimal_control(sd.reduce(data, "psd", dim=34), weight=1e-3, **EXPERIMENT)
     final = WAVE.solve(controls=result.controls, **EXPERIMENT).states[-1]
     replayed = WAVE.energy(final, np.array([0.51])) + 1e-3 / 2 * np.sum(result.controls**2) / 199
     assert result.cost == pytest.approx(replayed, rel=1e-10)

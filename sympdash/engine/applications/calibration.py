@@ -117,7 +117,6 @@ def _refine(
 def calibrate(
     model: Model,
     observations: Any,
-    /,
     sensors: Any,
     *,
     noise: float | None = None,

@@ -47,7 +47,7 @@ class Convergence:
 @cache
 def _wave_snapshots() -> Snapshots:
     wave = build_system("wave", {"actuators": ACTUATORS})
-    return forced_snapshots(wave, amplitude=100, duration=0.1, mu=WAVE_SPEED, t_end=WAVE_END)
+    return forced_snapshots(wave, amplitude=50, duration=0.1, mu=WAVE_SPEED, t_end=WAVE_END)
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ class ControlExperiment(Experiment):
         objects={f"{weight:g}": weight for weight in (1e-4, 1e-3, 1e-2, 0.1, 1.0, 10.0)},
         label="Control weight w",
     )
-    dim = param.Integer(36, bounds=(4, 60), step=2, label="Dimension of PSD")
+    dim = param.Integer(34, bounds=(4, 60), step=2, label="Dimension of PSD")
 
     def question(self) -> Steering:
         return Steering(self.weight, self.dim if self.system == "wave" else None)
