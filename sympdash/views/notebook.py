@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterable
 
 import panel as pn
 from bokeh.model import Model
@@ -47,14 +48,20 @@ def prepare_notebook() -> None:
     from sympdash.views.notebook_material import material_script
 
     pn.config.inline = True
-    if _inline_stylesheets not in pn.viewable.Viewable._preprocessing_hooks:
-        pn.viewable.Viewable._preprocessing_hooks.append(_inline_stylesheets)
-    theme.holoviews().extension("bokeh", inline=True, logo=False)
+    if _inline_first_render not in pn.viewable.Viewable._preprocessing_hooks:
+        pn.viewable.Viewable._preprocessing_hooks.append(_inline_first_render)
+    with pn.config.set(browser_info=False):  # it would call a kernel that is still busy with this cell
+        theme.holoviews().extension("bokeh", inline=True, logo=False)
     display(Javascript(material_script()))
 
 
-def _inline_stylesheets(_: pn.viewable.Viewable, root: Model) -> None:
+def inline_stylesheets(models: Iterable[Model]) -> None:
+    for model in list(models):
+        if isinstance(model, UIElement):
+            patch_inline_stylesheets(model)
+
+
+def _inline_first_render(_: pn.viewable.Viewable, root: Model) -> None:
     """HoloViews renders through Panel, but leaves out the step that inlines Panel's stylesheets."""
     if root.ref["id"] not in pn.state._views:  # Panel sees to later changes itself
-        for model in root.select({"type": UIElement}):
-            patch_inline_stylesheets(model)
+        inline_stylesheets(root.references())

@@ -12,7 +12,7 @@ export default async function () {
   for (;;) {
     // The random part keeps a whole class from coming back in the same instant.
     await new Promise((resolve) => setTimeout(resolve, 1000 + 2000 * Math.random()))
-    const reply = await fetch("favicon.ico", {cache: "no-store"}).catch(() => null)
+    const reply = await fetch("static/js/bokeh.min.js", {method: "HEAD", cache: "no-store"}).catch(() => null)
     if (reply && reply.status < 500) return location.reload()
   }
 }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import socket
 import sys
@@ -46,6 +47,9 @@ class DashboardServer:
         """Serve until Ctrl-C, for which Panel has installed a handler that stops the loop."""
         if warm_up:
             start_warm_up(self.system)
+        # One such line for each update to a tab that has just closed would scroll the invitation away.
+        for name in ("bokeh.server.views.ws", "panel.io.document"):
+            logging.getLogger(name).addFilter(lambda record: "connection was closed" not in str(record.msg))
         self._server.start()
         self._server.io_loop.start()
         if not stop_all(timeout=2.0):

@@ -77,14 +77,19 @@ def test_it_listens_on_loopback_only_and_ctrl_c_stops_it_in_the_middle_of_work()
 
 
 def test_the_invitation_names_the_real_network_first(monkeypatch):
-    interfaces = {"lo": "127.0.0.1", "docker0": "192.0.2.1", "eth0": "192.0.2.2", "wlan0": "192.0.2.3"}
+    interfaces = {
+        "lo": "127.0.0.1",
+        "docker0": "198.51.100.1",
+        "eth0": "198.51.100.2",
+        "wlan0": "198.51.100.3",
+    }
     addresses = {name: [SimpleNamespace(family=socket.AF_INET, address=a)] for name, a in interfaces.items()}
     monkeypatch.setattr(psutil, "net_if_addrs", lambda: addresses)
     monkeypatch.setattr(
         psutil, "net_if_stats", lambda: {n: SimpleNamespace(isup=n != "eth0") for n in addresses}
     )
     room = classroom.Classroom()
-    assert room.addresses == ["192.0.2.3", "192.0.2.1"]
-    assert f"Join with http://192.0.2.3:5006/login#{room.code}" in room.invitation(5006)
+    assert room.addresses == ["198.51.100.3", "198.51.100.1"]
+    assert f"Join with http://198.51.100.3:5006/login#{room.code}" in room.invitation(5006)
     assert "█" in room.invitation(5006)
     assert room.code != classroom.Classroom().code
