@@ -22,11 +22,13 @@ def spring():
     )
 
 
-def test_the_autoencoder_recovers_the_wave_speed_with_an_interval_that_covers_it():
-    """The first five of the benchmark's fifty experiments."""
-    figures = summarise(shipped_model(), experiments(5))
-    assert (figures.within, figures.covered) == (5, 5)
-    assert figures.median_half_width <= 0.005
+def test_the_autoencoder_recovers_the_wave_speed_as_well_as_the_full_model():
+    """The first five of the benchmark's fifty experiments. So few say little of coverage, except side by side."""
+    reduced, full = (summarise(model, experiments(5)) for model in (shipped_model(), WAVE))
+    assert reduced.within == 5
+    assert reduced.covered >= full.covered
+    assert reduced.rms_error == pytest.approx(full.rms_error, rel=0.2)
+    assert full.median_half_width * 0.95 <= reduced.median_half_width <= 0.005
 
 
 def test_the_full_model_has_intervals_as_wide_as_its_scatter():
