@@ -99,14 +99,15 @@ def sweep(
         check_output(path, force, (system or source or "").rpartition(":")[0])
 
     results = _run(planned, Store(store), executor_at(scheduler))
-    if as_json:
-        print_json({"store": str(store), "failed": len(results.failed), "rows": results.rows})
-    else:
-        _print(results)
     remark(f"The runs and their models are in {store}.")
     for path, export in outputs.items():
         write_atomically(free := still_free(path, force), export(results).encode())
         remark(f"Wrote {free}.")
+    # After the files, which a closed pipe must not cost.
+    if as_json:
+        print_json({"store": str(store), "failed": len(results.failed), "rows": results.rows})
+    else:
+        _print(results)
     if results.failed:
         remark(
             f"{len(results.failed)} of {len(planned.runs)} runs failed. The same command tries them again."

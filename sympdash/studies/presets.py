@@ -92,7 +92,7 @@ PRESETS = {
         "Each row adds one ingredient of the default recipe to all those above it.",
         _ablation(),
         dims="4",
-        seeds="0..2",
+        seeds="0",
     ),
     "dynamics-loss": Preset(
         "What the dynamics loss adds",
