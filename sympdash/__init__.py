@@ -13,7 +13,7 @@ from sympdash.engine.compilation import configure_jax
 from sympdash.engine.dynamics.legendre import legendre
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.dynamics.trajectory import Trajectory
-from sympdash.engine.errors import Diverged, InputError
+from sympdash.engine.errors import Diverged, InputError, TrainingDiverged
 from sympdash.engine.reduction.api import reduce, training
 from sympdash.engine.reduction.measures import Errors
 from sympdash.engine.reduction.methods import METHODS
@@ -41,8 +41,8 @@ from sympdash.studies.api import sweep
 __all__ = [
     "METHODS",
     "SYSTEMS",
-    "AmbiguousLayout",
     "Adjoint",
+    "AmbiguousLayout",
     "Calibration",
     "Control",
     "Diverged",
@@ -60,6 +60,7 @@ __all__ = [
     "Snapshots",
     "System",
     "TodaLattice",
+    "TrainingDiverged",
     "Trajectory",
     "TwoOscillators",
     "adjoint",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ import typer
 from sympdash.cli import error_report, options, sources
 from sympdash.cli.output import check_output, figure, print_json, progress_bar, remark, still_free
 from sympdash.engine.dynamics.system import System
-from sympdash.engine.errors import InputError
+from sympdash.engine.errors import InputError, TrainingDiverged
 from sympdash.engine.options import Option
 from sympdash.engine.reduction.api import run_training
 from sympdash.engine.reduction.methods import METHODS, find_method
@@ -119,7 +120,7 @@ def reduce(
     elif report:
         report.print()
     if not progress.done:
-        raise typer.Exit(INTERRUPTED)
+        raise typer.Exit(INTERRUPTED if math.isfinite(progress.loss or 0) else 1)
 
 
 def _chosen_options(method: str, typed: dict[str, Any]) -> dict[str, Any]:
@@ -155,7 +156,7 @@ def _on_interrupt(handler: Any) -> Iterator[None]:
 
 
 def _train(run: Run, source: System | Snapshots) -> Progress:
-    """The last record: that of the finished run, or the latest before Ctrl-C."""
+    """The last record: that of the finished run, or the latest before Ctrl-C or a divergence."""
     latest, interrupted = None, False
 
     def interrupt(*_: object) -> None:
@@ -170,6 +171,10 @@ def _train(run: Run, source: System | Snapshots) -> Progress:
                 update(_status(latest), latest.step, latest.steps or None)
                 if interrupted:
                     break
+    except TrainingDiverged as error:
+        if not any(math.isfinite(point.validation or math.inf) for point in error.best.history):
+            raise
+        remark(str(error))
     except BaseException:
         if not interrupted:
             raise
@@ -193,7 +198,7 @@ def _outcome(progress: Progress, out: Path) -> str:
     if progress.done:
         return f"Wrote {out}: {model}, in {progress.seconds:.1f} s."
     return (
-        f"Interrupted at step {progress.step:,} of {progress.steps:,}. Wrote {out}: {model}.\n"
+        f"Stopped at step {progress.step:,} of {progress.steps:,}. Wrote {out}: {model}.\n"
         "It is partial: the best checkpoint so far. `sympdash evaluate` gives its errors."
     )
 

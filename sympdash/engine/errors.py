@@ -1,4 +1,4 @@
-"""The two ways in which sympdash fails."""
+"""The ways in which sympdash fails."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from sympdash.engine.dynamics.trajectory import Trajectory
+    from sympdash.engine.reduction.model import ReducedModel
 
 
 class InputError(ValueError):
@@ -25,6 +26,19 @@ class Diverged(RuntimeError):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.step, self.time, self.trajectory)
+
+
+class TrainingDiverged(InputError):
+    """The loss stopped being finite at `step`. `best` is the best model before that."""
+
+    def __init__(self, step: int, best: ReducedModel) -> None:
+        super().__init__(
+            f"Training diverged at step {step}: the loss is not finite. Try a smaller learning rate."
+        )
+        self.step, self.best = step, best
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.step, self.best)
 
 
 def cause(error: Exception) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -169,12 +168,6 @@ def _records(
     for progress in run_training(run, source):
         if limits:
             limits.check_progress(progress)
-        diverged = progress.loss is not None and not math.isfinite(progress.loss)
-        if progress.done and cache and not diverged:
+        if progress.done and cache:
             cache.store(progress.best)
         yield progress
-        if diverged:
-            raise InputError(
-                f"Training diverged at step {progress.step}: the loss is not finite. "
-                "The best model before that is kept. Try a smaller learning rate."
-            )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
@@ -59,10 +58,6 @@ class Worker:
             if (model := self._stored_model(task)) is None:
                 for progress in self._train(result.run):
                     yield Working(result.run, progress.step / max(1, progress.steps))
-                if progress.loss is not None and not math.isfinite(progress.loss):
-                    raise InputError(
-                        f"Training diverged at step {progress.step}. Try a smaller learning rate."
-                    )
                 model = progress.best
                 result, built = (
                     Result(result.run, seconds=progress.seconds or None),

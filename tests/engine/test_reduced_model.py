@@ -1,5 +1,6 @@
 """The public face of a reduced model, with each measure recomputed from its definition."""
 
+import pickle
 import subprocess
 import sys
 
@@ -116,3 +117,19 @@ def test_without_a_system_pod_encodes_and_says_why_it_cannot_solve(paper_data):
 def test_importing_switches_to_float64_and_leaves_panel_alone():
     check = "import sys, sympdash, jax; print(jax.numpy.ones(1).dtype, 'panel' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", check], text=True).split() == ["float64", "False"]
+
+
+@pytest.mark.parametrize("hamiltonian", ["known", "learned"])
+def test_the_latent_hamiltonian_generates_the_motion(paper_data, hamiltonian):
+    rom = sd.reduce(paper_data, "psd", dim=2, hamiltonian=hamiltonian)
+    latent = rom.solve(mu=0.5).latent
+    gradient = jax.jit(jax.vmap(jax.grad(lambda z: rom.hamiltonian(z, mu=0.5))))(
+        (latent[1:] + latent[:-1]) / 2
+    )
+    np.testing.assert_allclose(np.diff(latent, axis=0) * 199, apply_j(gradient), atol=1e-7)
+    assert np.ptp(rom.hamiltonian(latent, mu=0.5)) < 1e-3 * np.abs(gradient * latent[1:]).max()
+
+
+def test_a_model_of_a_built_in_system_can_be_sent_to_another_process(rom):
+    sent = pickle.loads(pickle.dumps(rom))
+    np.testing.assert_array_equal(sent.solve(mu=0.5).states, rom.solve(mu=0.5).states)

@@ -8,7 +8,6 @@ import pytest
 
 import sympdash as sd
 from sympdash.engine.reduction.sampling import Sampling
-from sympdash.engine.training.loop import Checkpoint
 from sympdash.models import visitor as visitor_module
 from sympdash.models import visitors as visitors_module
 from sympdash.models.cache import RunCache
@@ -183,14 +182,18 @@ def test_what_a_preset_implies_is_limited_too(limit, noun):
     assert f"at most 10 {noun}" in entry.ticket.wait(PATIENCE).error
 
 
-def test_a_diverged_training_says_so_keeps_its_best_model_and_is_not_cached(server, monkeypatch):
-    def diverging(run, source):
-        start = next(sd.training(WAVE, "sae", 4))
-        model = sd.ReducedModel(start.model.frame, start.model.weights, (Checkpoint(7, np.inf, np.inf),))
-        yield replace(start, step=7, model=model, done=True)
-
-    monkeypatch.setattr(visitor_module, "run_training", diverging)
-    entry = server.arrive("a").train(sd.Run.describe(WAVE, "sae", 4))
-    assert "diverged at step 7" in entry.ticket.wait(PATIENCE).error
+def test_a_diverged_training_says_so_keeps_its_best_model_and_is_not_cached(server):
+    reckless = {
+        "layers": "linear-activation",
+        "optimizer": "sgd",
+        "schedule": "constant",
+        "learning_rate": 10,
+    }
+    run = sd.Run.describe(WAVE, "sae", 4, depth=1, dynamics_weight=0, **reckless)
+    with pytest.raises(sd.TrainingDiverged) as caught:
+        sd.reduce(WAVE, "sae", 4, **dict(run.options))
+    assert np.isfinite(caught.value.best.decode(np.ones(4))).all()
+    entry = server.arrive("a").train(run)
+    assert "Training diverged at step" in entry.ticket.wait(PATIENCE).error
     assert entry.model.dim == 4
     assert server.cache.load(entry.run.key) is None

@@ -60,11 +60,16 @@ class LatentField:
         else:
             tangents = jax.vmap(push)(jnp.eye(len(z), dtype=z.dtype))
             velocity = solve(tangents @ tangents.T, tangents @ sum(drives), assume_a="pos")
-        if (learned := self.network.hamiltonian) is not None:
-            scaled = ((theta - around.centre) / around.radius).astype(z.dtype)
-            slope = jax.grad(lambda z: learned.apply({"params": weights["hamiltonian"][0]}, z, scaled))(z)
+        if self.network.hamiltonian is not None:
+            slope = jax.grad(self.learned_energy, argnums=2)(weights, around, z, theta)
             velocity += (around.rate * apply_j(slope)).astype(z.dtype)
         return Motion(y, velocity, push(velocity))
+
+    def learned_energy(self, weights: Weights, around: Surroundings, z: Array, theta: Array) -> Array:
+        """The learned Hamiltonian, in units of `around.rate`."""
+        assert self.network.hamiltonian is not None
+        scaled = ((theta - around.centre) / around.radius).astype(z.dtype)
+        return self.network.hamiltonian.apply({"params": weights["hamiltonian"][0]}, z, scaled)
 
     def __call__(
         self, weights: Weights, around: Surroundings, z: Array, u: Array | None, theta: Array, t: Array

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 from sympdash.engine.dynamics.system import System
-from sympdash.engine.errors import InputError
+from sympdash.engine.errors import InputError, TrainingDiverged
 from sympdash.engine.options import check_options
 from sympdash.engine.reduction.methods import METHODS
 from sympdash.engine.reduction.model import ReducedModel
@@ -73,4 +75,8 @@ def run_snapshots(run: Run, source: System | Snapshots | None = None) -> Snapsho
 def _records(run: Run, source: System | Snapshots) -> Iterator[Progress]:
     data = source if isinstance(source, Snapshots) else run_snapshots(run, source)
     method = METHODS[run.method]
-    yield from method.fit(data, run, check_options(method.options, dict(run.options), run.method))
+    for progress in method.fit(data, run, check_options(method.options, dict(run.options), run.method)):
+        if not math.isfinite(progress.loss or 0):
+            yield replace(progress, done=False)
+            raise TrainingDiverged(progress.step, progress.best)
+        yield progress

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.interpolate import make_interp_spline
 
 from sympdash.engine.errors import InputError
 from sympdash.engine.networks.autoencoder import Autoencoder, Weights, restored
@@ -55,6 +54,8 @@ class Training:
 
 def _samples(data: Snapshots, indices: np.ndarray, y: np.ndarray, dynamics: bool) -> Samples:
     """The snapshots and, for a loss on the dynamics, their changes over the steps that the solver will take."""
+    from scipy.interpolate import make_interp_spline  # Slow to import, and only training needs it.
+
     times, controls = data.times, None
     substeps = 1 if data.system is None else data.system.substeps
     if not dynamics:

@@ -19,6 +19,7 @@ from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import InputError
 from sympdash.engine.geometry.symplectic import symplectic_residual
 from sympdash.engine.networks.autoencoder import Autoencoder, Block, Weights, reverse
+from sympdash.engine.networks.latent import LatentField, Surroundings
 from sympdash.engine.reduction import measures
 from sympdash.engine.reduction.frame import Frame
 from sympdash.engine.reduction.projected import affine_terms
@@ -35,6 +36,13 @@ _decode = jax.jit(Autoencoder.decode, static_argnums=0)
 def _defects(network: Autoencoder, weights: Weights, form: Array, z: Array) -> Array:
     jacobians = jax.vmap(jax.jacfwd(partial(network.decode, weights)))(z)
     return abs(symplectic_residual(jacobians, form)).max(axis=(1, 2))
+
+
+@partial(jax.jit, static_argnums=0)
+def _learned_energies(
+    latent: LatentField, weights: Weights, around: Surroundings, theta: Array, z: Array
+) -> Array:
+    return around.rate * jax.vmap(latent.learned_energy, (None, None, 0, None))(weights, around, z, theta)
 
 
 class ReducedModel(Model):
@@ -86,6 +94,17 @@ class ReducedModel(Model):
     def decode(self, latent: Any) -> Array:
         """States, for latent states of any leading batch shape."""
         return self.to_state(_vectors(latent, self.dim, "latent") / self.stage.unit)
+
+    def hamiltonian(self, latent: Any, /, **parameters: Any) -> Array:
+        """The energy of latent states: H ∘ decode, or the learned one, which is known only up to a constant."""
+        self.check_solvable()
+        theta, unit = self.theta(**parameters), self.stage.unit
+        if self.system is not None and not self.learned:
+            return self.system.energy(self.decode(latent), theta)
+        energies = partial(
+            _learned_energies, self.frame.latent, self._device_weights, self.frame.around, theta
+        )
+        return unit**2 * map_rows(energies, _vectors(latent, self.dim, "latent") / unit)
 
     def errors(
         self, *, against: Snapshots | Trajectory | None = None, t_end: float | None = None, **parameters: Any

@@ -30,6 +30,9 @@ class BuiltinSystem(System):
     def _verify(self) -> None:
         """The tests check these declarations, which saves every user a compilation."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), tuple(self.settings.values())
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, BuiltinSystem) and (type(self), self.settings) == (
             type(other),

@@ -18,7 +18,7 @@ from sympdash.views.lessons.plots import Chart, padded
 from sympdash.views.player import Player
 
 _NAMES = {"full": "Full model", "psd": "PSD", "sae": "Autoencoder"}
-_TRUE_COLOR = "#D55E00"
+_TRUE_COLOR = "#C2447A"  # No method has it.
 _ROW_HEIGHT = 1.3
 _BUTTON: dict[str, Any] = {"variant": "outlined", "size": "small", "sizing_mode": "stretch_width"}
 
