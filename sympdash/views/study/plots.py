@@ -52,7 +52,7 @@ class ErrorPlots:
 class _Panel:
     def __init__(self, chart: Chart) -> None:
         x_type, y_type = chart.oriented("linear", "log")
-        least = max(15, 1.4 * len(chart.ticks) + 5) if chart.ladder else 15
+        least = max(15, 1.3 * len(chart.ticks) + 5) if chart.ladder else 15
         self.figure = plot = theme.figure(
             "Errors",
             *chart.axis_labels,

@@ -10,6 +10,7 @@ from sympdash.views import theme
 
 TABLE_CSS = """
 .scroll { overflow-x: auto; }
+td + td { white-space: nowrap; }
 .first td { border-top: 2px solid var(--divider-color, #8884); }
 .note td { text-align: left; padding-left: 1.8em; overflow-wrap: anywhere; }
 """
@@ -67,7 +68,7 @@ def table(results: Results) -> str:
 def _row(line: Summary, first: bool, columns: int) -> str:
     origins = sorted({"shipped" if result.shipped else "computed" for result in line.results})
     cells = [
-        theme.swatch(line.method) + theme.as_text(line.label),
+        theme.swatch(line.method) + theme.as_text(line.label).replace(":", ":<wbr>"),
         line.dim,
         len(line.results),
         *map(theme.number, line.figures.values()),
