@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import logging
 import os
 import socket
@@ -12,7 +13,9 @@ from panel.io.server import get_server
 
 from sympdash.engine.errors import InputError
 from sympdash.models.queue import stop_all
+from sympdash.views import theme
 from sympdash.views.classroom import Classroom
+from sympdash.views.registry import PAGES
 from sympdash.views.shell import routes
 from sympdash.views.warm_up import start_warm_up
 
@@ -20,6 +23,8 @@ if TYPE_CHECKING:
     from sympdash.engine.dynamics.system import System
 
 _LOOPBACK = "127.0.0.1"
+# When a class arrives at once, a page may take longer to connect than the 15 s for which Bokeh keeps it.
+_CLASS_CONNECT_MILLISECONDS = 60_000
 
 
 class DashboardServer:
@@ -36,6 +41,7 @@ class DashboardServer:
                 address="0.0.0.0" if classroom else _LOOPBACK,
                 websocket_origin=[f"{host}:{self.port}" for host in hosts],
                 title="sympdash",
+                unused_session_lifetime_milliseconds=_CLASS_CONNECT_MILLISECONDS if classroom else 15_000,
                 **(classroom.authentication() if classroom else {}),
             )
         except OSError as error:
@@ -45,6 +51,12 @@ class DashboardServer:
 
     def run(self, warm_up: bool = True) -> None:
         """Serve until Ctrl-C, for which Panel has installed a handler that stops the loop."""
+        # Here and not in a worker: two threads that import one circular package can see it half made.
+        theme.holoviews()
+        for entry in PAGES.values():
+            entry.load()
+        # A full collection stops every page, and most of its time would go on the libraries' own objects.
+        gc.freeze()
         if warm_up:
             start_warm_up(self.system)
         # One such line for each update to a tab that has just closed would scroll the invitation away.

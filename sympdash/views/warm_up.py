@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import pkgutil
 from collections.abc import Iterator
 
 from bokeh.document import Document
@@ -17,7 +16,6 @@ from sympdash.models.inverse.experiment import answer
 from sympdash.models.limits import Limits
 from sympdash.models.queue import QUEUE, Owner, Ticket
 from sympdash.models.visitor import Visitor
-from sympdash.views import theme
 from sympdash.views.page import Context
 from sympdash.views.registry import PAGES
 from sympdash.views.workbench.page import WorkbenchPage
@@ -31,10 +29,6 @@ class _WhileIdle(Owner):
 
 
 def start_warm_up(system: System | None) -> Ticket[str]:
-    # Here and not in the worker: two threads that import one circular package can see it half made.
-    theme.holoviews()
-    for entry in PAGES.values():
-        pkgutil.resolve_name(entry.view)
     return QUEUE.submit(lambda: _steps(system), _WhileIdle())
 
 
