@@ -45,7 +45,11 @@ def cover(axis: Any, low: float, high: float, padding: float = 0.08) -> None:
     """Show these values. The axis stays as it is while they fill half of it, so that plots do not twitch."""
     room = padding * (high - low) or 0.1 * abs(low) or 1.0
     start, end = axis.reset_start, axis.reset_end
-    if start is None or not start <= low <= high <= end or end - start > 2 * (high - low + room):
+    if (
+        start is None
+        or not start + room / 3 <= low <= high <= end - room / 3
+        or end - start > 2 * (high - low + room)
+    ):
         span(axis, low - room, high + room)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import panel as pn
 import panel_material_ui as pmui
 from bokeh.models import ColumnDataSource, LinearColorMapper, glyphs
@@ -46,11 +47,19 @@ def lines_of(scene: Scene) -> list[Line]:
     return lines + [Line()] * (SLOTS - len(lines))
 
 
+def _within(curves: np.ndarray, axis: Any) -> np.ndarray:
+    """Curves that end at the axis's ends. An overlay is repainted without its axes, but Bokeh does not clip it."""
+    clipped = curves.clip(axis.start, axis.end)
+    outside = np.pad(clipped != curves, ((0, 0), (1, 1)), constant_values=True)
+    clipped[outside[:, :-2] & outside[:, 1:-1] & outside[:, 2:]] = np.nan
+    return clipped
+
+
 class Curves:
     """q and p along a line of nodes."""
 
     def __init__(self, player: Player) -> None:
-        self._plots = {half: fixed_figure(title, "") for half, title in _HALVES.items()}
+        self._plots = {half: fixed_figure(title, "", tools="") for half, title in _HALVES.items()}
         self._tracks = [player.curves("x", "q", "p") for _ in range(SLOTS)]
         for slot, track in enumerate(self._tracks):
             track.source.name = f"wave {slot}"
@@ -62,6 +71,10 @@ class Curves:
     def show(self, scene: Scene) -> None:
         (x,) = scene.problem.thinning(scene.case).axes
         lines = lines_of(scene)
+        if guide := next((line.series for line in lines if line.series), None):
+            for half, plot in self._plots.items():
+                cover(plot.x_range, *extent([x]), padding=0.1 if len(x) <= _FEW_NODES else 1e-3)
+                cover(plot.y_range, *extent([getattr(guide, half)]), padding=0.28)
         self._mark_nodes(len(x) <= _FEW_NODES)
         for slot, line in enumerate(lines):
             if line == self._shown[slot]:
@@ -71,15 +84,14 @@ class Curves:
             if line.series is None:
                 self._tracks[slot].clear()
             else:
-                self._tracks[slot].show(line.series.frame_times, x=x, q=line.series.q, p=line.series.p)
+                halves = {
+                    h: _within(getattr(line.series, h), plot.y_range) for h, plot in self._plots.items()
+                }
+                self._tracks[slot].show(line.series.frame_times, x=x, **halves)
         for line, dots in zip(lines, self._dots, strict=False):
             for renderer in dots:
                 renderer.glyph.fill_color = theme.color(line.method)
         self._shown = lines
-        if guide := next((line.series for line in lines if line.series), None):
-            for half, plot in self._plots.items():
-                cover(plot.x_range, *extent([x]), padding=0.1 if len(x) <= _FEW_NODES else 1e-3)
-                cover(plot.y_range, *extent([getattr(guide, half)]), padding=0.28)
 
     def clear(self) -> None:
         self._shown = [Line()] * SLOTS
@@ -89,7 +101,7 @@ class Curves:
     def _draw(self, source: ColumnDataSource, slot: int) -> list[Any]:
         style = TRUTH_STYLE if slot == 0 else {"line_width": theme.LINE_WIDTH}
         return [
-            plot.add_glyph(source, glyphs.Line(y=half, line_join="round", **style)).glyph
+            plot.add_glyph(source, glyphs.Line(y=half, line_join="round", **style), level="overlay").glyph
             for half, plot in self._plots.items()
         ]
 
@@ -101,6 +113,7 @@ class Curves:
                         "x",
                         half,
                         source=track.source,
+                        level="overlay",
                         size=11 if slot else 22,
                         line_color=None,
                     )
