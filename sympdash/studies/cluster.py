@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import pickle
+import uuid
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
@@ -40,7 +41,7 @@ class Cluster:
             # As a task of its own, the system travels once, and is made again if its worker is lost.
             shared = client.submit(tuple, [portable], pure=False)
             waiting = {
-                client.submit(_perform, shared, task, pure=False, priority=-place): task.known
+                client.submit(_perform, shared, task, key=_key(task), priority=-place): task.known
                 for place, task in enumerate(tasks)
             }
             for future in distributed.as_completed(list(waiting), loop=client.loop, raise_errors=False):
@@ -55,6 +56,11 @@ class Cluster:
                     finished = Finished(replace(known, failure=f"{type(error).__name__}: {error}"))
                 future.release()
                 yield finished
+
+
+def _key(task: Task) -> str:
+    """Dask learns how long tasks take, and draws them on its dashboard, by the words that begin their keys."""
+    return f"{task.known.run.method}-{uuid.uuid4().hex}"
 
 
 def _import_distributed() -> Any:

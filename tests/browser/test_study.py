@@ -9,7 +9,8 @@ from playwright.sync_api import expect
 
 from benchmarks.browsing import wait_until_drawn
 
-MARKS = """[...Bokeh.documents[0].all_models]
+# Not all_models, which Bokeh brings up to date only every 30 seconds.
+MARKS = """Bokeh.documents[0].roots().flatMap(root => [...root.references()])
     .filter(model => model.name == "marks").map(source => source.data.x.length)"""
 
 

@@ -4,6 +4,7 @@ import json
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
@@ -29,16 +30,17 @@ class Running:
     scheduler: subprocess.Popen
     workers: dict[str, subprocess.Popen]
 
-    def tasks_begun(self):
-        """By worker name."""
-        count = self.client.run(
-            lambda dask_worker: (
-                dask_worker.name,
-                dask_worker.state.executed_count,
-                len(dask_worker.active_keys),
-            )
-        )
-        return {name: (ended, active) for name, ended, active in count.values()}
+    def ask_workers(self, question):
+        """The answers by worker name."""
+        return dict(self.client.run(lambda dask_worker: (dask_worker.name, question(dask_worker))).values())
+
+    def end_the_worker_that_trains(self, sweeping):
+        while not sweeping.done():
+            for name, keys in self.ask_workers(lambda worker: list(worker.active_keys)).items():
+                if any(key.startswith("sae-") for key in keys):
+                    self.workers[name].kill()
+                    return True
+        return False
 
 
 @contextmanager
@@ -96,18 +98,14 @@ def test_results_equal_the_local_ones_while_workers_and_then_the_scheduler_are_e
     study = (WAVE, ["pod", "psd", "psd-complex"], range(2, 21, 2))
     here = sd.sweep(*study)
     assert figures(sd.sweep(*study, scheduler=cluster.address)) == figures(here)
-    assert all(ended for ended, _ in cluster.tasks_begun().values())
+    assert all(cluster.ask_workers(lambda worker: worker.state.executed_count).values())
 
     tiny = "sae:steps=50:depth=1:width=4:optimizer=adam"
-    study, ended = (WAVE, [tiny, "pod", "psd", "psd-complex"], 4), []
-
-    def end_the_worker_that_trains(result):
-        if not ended and (busy := [name for name, (_, active) in cluster.tasks_begun().items() if active]):
-            ended.append(cluster.workers[busy[0]])
-            ended[0].kill()
-
-    there = sd.sweep(*study, scheduler=cluster.address, store=tmp_path, on_result=end_the_worker_that_trains)
-    assert ended[0].wait(PATIENCE)
+    study = (WAVE, ["pod", tiny, "psd", "psd-complex"], 4)
+    with ThreadPoolExecutor() as background:
+        sweeping = background.submit(sd.sweep, *study, scheduler=cluster.address, store=tmp_path)
+        assert cluster.end_the_worker_that_trains(sweeping)
+        there = sweeping.result()
     assert figures(there) == figures(sd.sweep(*study))
     assert figures(there) == figures(sd.sweep(*study, store=tmp_path))
     assert not there.missing
