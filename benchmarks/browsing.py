@@ -92,6 +92,8 @@ class Visit:
 def wait_until_drawn(page: Page) -> None:
     """Wait until Bokeh has rendered and painted the whole document."""
     page.wait_for_function("window.Bokeh?.documents?.[0]?.is_idle")
+    # The template's spinner stays a moment longer, and takes the mouse's events.
+    page.locator("#loader").wait_for(state="hidden")
 
 
 def _listens(port: int) -> bool:

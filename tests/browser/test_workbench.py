@@ -33,7 +33,7 @@ def button(page, name):
 
 def drawn(page, name, column):
     """The values that a plot holds in the browser."""
-    return np.array(page.evaluate(f"Array.from({MODEL}('{name}').get('{column}'))"))
+    return np.array(page.evaluate(f"Array.from({MODEL}('{name}').get('{column}'))"), float)
 
 
 def download(page, label, folder):
@@ -88,7 +88,7 @@ def test_from_the_torus_to_a_trained_model_that_beats_psd(server, page):
     assert page.evaluate(f"{MODEL}('Training').get('xs')[0].length") > early
     assert float(figure(page, "sae").inner_text()) < float(figure(page, "psd").inner_text()) / 10
     truth = drawn(page, "wave 0", "q")
-    assert abs(drawn(page, "wave 3", "q") - truth).max() < min(0.1, abs(first - truth).max())
+    assert abs(drawn(page, "wave 3", "q") - truth).max() < min(0.1, np.nanmax(abs(first - truth)))
 
 
 def test_a_run_is_paused_cancelled_labelled_downloaded_and_opened_again(server, new_page, tmp_path):
