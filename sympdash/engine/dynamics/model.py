@@ -150,7 +150,7 @@ class Model(ABC):
         t_end: float | None = None,
         times: Any = None,
         controls: Any = None,
-        integrator: str = "midpoint",
+        integrator: Any = "midpoint",
         **parameters: Any,
     ) -> Trajectory:
         """Solve for the named parameters, or raise `Diverged`.
@@ -169,10 +169,7 @@ class Model(ABC):
             raise InputError("Give either t_end or times, not both.")
         times = self.times_until(t_end) if times is None else check_times(times)
         controls = self.check_controls(controls, (len(times) - 1,))
-        if initial_state is None:
-            x0 = self.checked_start(theta)
-        else:
-            x0 = self.from_state(self._check_state(initial_state))
+        x0 = self.checked_start(theta) if initial_state is None else self._given_start(initial_state)
         check_numbers(len(times) * len(x0), "This trajectory")
         if integrator == "verlet":
             path = np.asarray(
@@ -215,10 +212,10 @@ class Model(ABC):
     def _plain(self, theta: np.ndarray) -> dict[str, float]:
         return self.named(theta.tolist())
 
-    def _check_state(self, given: Any) -> np.ndarray:
+    def _given_start(self, given: Any) -> np.ndarray:
         state = finite_array(given, "initial_state")
         if state.shape not in ((2 * self.size,), (2, self.size)):
             raise InputError(
                 f"initial_state must be [q, p] with {2 * self.size} entries, not an array of shape {state.shape}."
             )
-        return state.ravel()
+        return self.from_state(state.ravel())

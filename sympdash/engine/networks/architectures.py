@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 from sympdash.engine.networks.autoencoder import Autoencoder
 from sympdash.engine.networks.layers import (
@@ -24,12 +25,11 @@ def sympnet(kind: str, half: int, depth: int, width: int, activation: str) -> li
     """
     turns = ["pq"[index % 2] for index in range(depth)]
     if kind != "linear-activation":
-        shear = GradientLayer if kind == "gradient" else CouplingLayer
+        shear: Any = GradientLayer if kind == "gradient" else CouplingLayer
         return [shear(half, changes, width, activation) for changes in turns]
-    linear = [LinearLayer(half, changes) for changes in "pq"] if depth else []
-    return [
-        layer for changes in turns for layer in (*linear, ActivationLayer(half, changes, activation))
-    ] + linear
+    linear: list[Layer] = [LinearLayer(half, changes) for changes in "pq"] if depth else []
+    groups = [[*linear, ActivationLayer(half, changes, activation)] for changes in turns]
+    return [layer for group in (*groups, linear) for layer in group]
 
 
 def stacked(

@@ -182,9 +182,9 @@ class PSDLayer(Layer):
     @nn.nowrap
     def declare(self) -> dict[str, Weight]:
         def draw(random: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
-            return (
-                np.linalg.qr(random.normal(size=shape))[0] if self.start == "random" else np.eye(*shape[:2])
-            )
+            if self.start == "random":
+                return np.linalg.qr(random.normal(size=shape))[0]
+            return np.eye(self.half, self.narrow)
 
         return {STIEFEL: Weight((self.half, self.narrow), draw)}
 

@@ -160,4 +160,5 @@ def worst(found: list[Errors]) -> Errors:
     """The largest of each figure, and the earliest divergence."""
     columns = {name: [v for e in found if (v := getattr(e, name)) is not None] for name in vars(found[0])}
     largest: dict[str, Any] = {name: max(values, default=None) for name, values in columns.items()}
-    return Errors(**largest | {"diverged_at": min(columns["diverged_at"], default=None)})
+    largest["diverged_at"] = min(columns["diverged_at"], default=None)
+    return Errors(**largest)

@@ -75,7 +75,7 @@ class _Stacks:
             for indices, block in zip(stack, jnp.split(array, ends[:-1], axis=-1), strict=True):
                 for index, leaf in zip(indices, jnp.unstack(block), strict=True):
                     leaves[index] = leaf.reshape(self._shapes[index]) * self._sizes[index]
-        return self._structure.unflatten(leaves[index] for index in range(len(leaves)))
+        return jax.tree.unflatten(self._structure, [leaves[index] for index in range(len(leaves))])
 
 
 def _rotate(matrices: Array, bases: Sides, back: bool = False) -> Array:
@@ -95,7 +95,8 @@ def _no_moments(stack: Array) -> Moments:
         jnp.tile(jnp.eye(side, dtype=stack.dtype), (len(stack), 1, 1)) if 1 < side <= MAX_SIDE else None
         for side in stack.shape[1:]
     )
-    return Moments(*optax.tree.zeros_like((stack, stack, (left, right))), (left, right))
+    zeros = jnp.zeros_like(stack)
+    return Moments(zeros, zeros, jax.tree.map(jnp.zeros_like, (left, right)), (left, right))
 
 
 def _step(gradient: Array, past: Moments, count: Array) -> tuple[Array, Moments]:

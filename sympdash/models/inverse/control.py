@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 import param
@@ -59,13 +60,14 @@ class Steering:
 
     def records(self) -> Iterator[Convergence]:
         model: Model
+        system: Any
         if self.dim is None:
             model = system = build_system("oscillators", {"t_end": 10.0, "dt": 0.05})
             experiment = {}
         else:
             model, system = reduce(_wave_snapshots(), "psd", self.dim), _wave_snapshots().system
             experiment = {"mu": WAVE_SPEED, "t_end": WAVE_END}
-        arguments = {"weight": self.weight, **STOPPING, **experiment}
+        arguments: dict[str, Any] = {"weight": self.weight, **STOPPING, **experiment}
         iterates: list[Iterate] = []
         control = optimal_control(model, on_progress=iterates.append, **arguments)
         record = self._convergence(system, control, iterates)
@@ -96,8 +98,10 @@ class Steering:
 class ControlExperiment(Experiment):
     settings = ("system", "weight", "dim")
 
-    system = param.Selector(objects={"Wave, three actuators": "wave", "Two oscillators": "oscillators"})
-    weight = param.Selector(
+    system: param.Selector = param.Selector(
+        objects={"Wave, three actuators": "wave", "Two oscillators": "oscillators"}
+    )
+    weight: param.Selector = param.Selector(
         default=1e-3,
         objects={f"{weight:g}": weight for weight in (1e-4, 1e-3, 1e-2, 0.1, 1.0, 10.0)},
         label="Control weight w",
