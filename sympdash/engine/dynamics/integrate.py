@@ -72,11 +72,12 @@ def first_failure(states: np.ndarray) -> int:
 
 
 def first_success(attempts: Sequence[Callable[[], Array]]) -> np.ndarray:
-    """The states from the first attempt that reaches the end, or else from the one that got furthest."""
-    failed = []
+    """The states from the first attempt that reaches the end, or else from the last.
+
+    The last is the most robust. An earlier one that got further may have jumped to a spurious root.
+    """
     for attempt in attempts:
         states = np.asarray(attempt())
         if not first_failure(states):
-            return states
-        failed.append(states)
-    return max(failed, key=first_failure)
+            break
+    return states

@@ -22,9 +22,11 @@ from jax.scipy.sparse.linalg import gmres
 from sympdash.engine.arrays import Array, array_module
 
 TOLERANCE = 1e-13
+SUPERLINEAR_SLACK = 2e-9
+"""Of a step's length. Broyden's method leaves an error some hundred times smaller than its last correction."""
 ROUNDING_FLOOR = 1e-10
 MAX_ITERATIONS = {"fixed-point": 100, "broyden": 60, "newton": 30, "krylov": 30}
-PREDICTOR_ORDER = {"fixed-point": 4, "broyden": 5}
+PREDICTOR_ORDER = {"fixed-point": 4, "broyden": 6}
 """Earlier velocities that give the first guess. Newton is for stiff steps, where that would overshoot."""
 
 
@@ -49,17 +51,20 @@ def _remember(memory: Memory, velocity: Array, inverse: Array | None) -> Memory:
     return Memory(jnp.stack(rows) if rows else memory.differences, memory.steps + 1, inverse)
 
 
-def assess(x: Array, move: Array, correction: Array, earlier: Array) -> tuple[Array, Array]:
+def assess(
+    x: Array, move: Array, correction: Array, earlier: Array, slack: float = 0.0
+) -> tuple[Array, Array]:
     """Whether a step's iteration has converged, and the relative size of its last correction.
 
     q and p are judged apart, since their units differ. Rounding in f can put the tolerance out of reach, so
     a correction that is tiny and no smaller than an `earlier` one also ends the iteration.
     """
     xp = array_module(x, move, correction)
-    magnitudes = xp.stack([abs(correction), abs(x) + abs(move)])
-    sizes, scales = magnitudes.reshape(2, 2 - len(x) % 2, -1).max(axis=-1)
-    error = sizes.max() / xp.maximum(scales.max(), 1e-300)
-    converged = (sizes <= TOLERANCE * scales).all() | ((error <= ROUNDING_FLOOR) & (error >= earlier))
+    magnitudes = abs(xp.stack([correction, x, move])).reshape(3, 2 - len(x) % 2, -1)
+    sizes, states, moves = magnitudes.max(axis=-1)
+    error = sizes.max() / xp.maximum((states + moves).max(), 1e-300)
+    small = (sizes <= TOLERANCE * (states + moves) + slack * moves).all()
+    converged = small | ((error <= ROUNDING_FLOOR) & (error >= earlier))
     return converged, error
 
 
@@ -89,6 +94,7 @@ def midpoint_step(
     field: Callable[[Array], Array], x: Array, h: Array, memory: Memory, solver: str
 ) -> tuple[Array, Memory, Array]:
     """The next state, the memory for the next step, and whether the solve converged."""
+    slack = SUPERLINEAR_SLACK if solver == "broyden" else 0.0
 
     def improve(state: _Iterate) -> _Iterate:
         middle = x + h / 2 * state.velocity
@@ -107,7 +113,7 @@ def midpoint_step(
             inverse = inverse + gain[:, None] * (last[:, None] * inverse).sum(axis=0)
             correction = correction + gain * (last * correction).sum()
         velocity = state.velocity + correction
-        converged, error = assess(x, h * velocity, h * correction, state.errors[0])
+        converged, error = assess(x, h * velocity, h * correction, state.errors[0], slack)
         return _Iterate(velocity, inverse, correction, (state.errors[1], error), state.count + 1, converged)
 
     def unfinished(state: _Iterate) -> Array:
