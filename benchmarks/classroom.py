@@ -44,7 +44,7 @@ async def move(visit: WireVisit, mu: float) -> float:
     """Seconds from sending μ until the figures for it have arrived."""
     began = time.perf_counter()
     visit.set("μ", mu)
-    await visit.shows(f"μ = {mu:g}.")
+    await visit.shows(f"μ = {mu:g}.", seconds=60)
     seconds = time.perf_counter() - began
     await asyncio.sleep(PAUSE_SECONDS)
     return seconds

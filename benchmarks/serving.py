@@ -54,6 +54,9 @@ def sympdash_server(*options: str, port: int = 0, cache: Path | None = None) -> 
                     raise RuntimeError(f"The server did not start:\n{served.output}")
                 time.sleep(0.1)
             yield served
+        except Exception as error:
+            error.add_note(f"The server's last output:\n{served.output[-3000:]}")
+            raise
         finally:
             served.process.kill()
             served.process.wait()

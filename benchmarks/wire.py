@@ -16,7 +16,7 @@ from typing import Any
 from tornado.httpclient import AsyncHTTPClient, HTTPRequest
 from tornado.websocket import WebSocketClientConnection, websocket_connect
 
-TIMEOUT_SECONDS = 600
+TIMEOUT_SECONDS = 300
 
 
 class WireVisit:
@@ -49,9 +49,13 @@ class WireVisit:
         """The markup of every text pane."""
         return html.unescape("\n".join(self._texts.values()))
 
-    async def shows(self, *texts: str) -> None:
-        async with asyncio.timeout(TIMEOUT_SECONDS), self._changed:
-            await self._changed.wait_for(lambda: all(text in self.text for text in texts))
+    async def shows(self, text: str, seconds: float = TIMEOUT_SECONDS) -> None:
+        try:
+            async with asyncio.timeout(seconds), self._changed:
+                await self._changed.wait_for(lambda: text in self.text)
+        except TimeoutError:
+            shown = re.sub("<[^>]*>", " ", self.text)
+            raise TimeoutError(f"After {seconds} s there is no {text!r} in: {shown}") from None
 
     def set(self, label: str, value: Any) -> None:
         data = self._widget(label)["attributes"]["data"]

@@ -11,6 +11,7 @@ import panel as pn
 from bokeh.document import Document
 from bokeh.events import ConnectionLost, DocumentReady
 from bokeh.models import CustomJS
+from tornado.ioloop import IOLoop
 
 from sympdash.models.visitor import Visitor
 from sympdash.models.visitors import LOCAL_VISITOR, VISITORS
@@ -24,6 +25,12 @@ _visitor_of: WeakKeyDictionary[Document, Visitor] = WeakKeyDictionary()
 def in_session() -> bool:
     """Whether a server is building this page for a browser, rather than a notebook or a script."""
     return bool(pn.state.curdoc and pn.state.curdoc.session_context)
+
+
+def server_loop() -> IOLoop | None:
+    """The event loop that serves the page being built. Any thread may call its `add_callback`."""
+    context = pn.state.curdoc.session_context.server_context if in_session() else None
+    return context.application_context.io_loop if context else None
 
 
 def current_visitor() -> Visitor:

@@ -23,7 +23,9 @@ from sympdash.views.page import Context, PageView
 from sympdash.views.projector import Projector
 from sympdash.views.registry import PAGES
 from sympdash.views.session import current_visitor, in_session
+from sympdash.views.stranded import send_stranded_updates
 from sympdash.views.toolbar import Toolbar
+from sympdash.views.tuning import Tuning
 
 if TYPE_CHECKING:
     from sympdash.views.workbench.page import WorkbenchPage
@@ -95,7 +97,8 @@ class Shell(pn.viewable.Viewer):
         )
         # Page would measure a new plot before laying it out, and fail. A column between them swaps safely.
         self._main = pn.Column(sizing_mode="stretch_width")
-        self._page = template(header=[self._toolbar, projector], main=[self._main])
+        tuning = [Tuning(margin=0)] if in_session() else []
+        self._page = template(header=[self._toolbar, projector, *tuning], main=[self._main])
         self._show()
         self._output = NotebookOutput(self._page) if in_notebook() and not in_session() else None
         self._ticker = PeriodicCallback(callback=self._tick, period=_TICK_MILLISECONDS, background=True)
@@ -150,6 +153,7 @@ class Shell(pn.viewable.Viewer):
         if self._output:
             self._output.update(lambda: self.view.tick())
         else:
+            send_stranded_updates()
             self.view.tick()
 
     def _open(self, slug: str) -> dict[str, list[Any]]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.browsing import free_port, running
 from benchmarks.wire import TIMEOUT_SECONDS, WireVisit
@@ -37,7 +38,7 @@ async def visit_and_leave(url):
     assert (await census(url)).startswith(f"{len(PAGES)} pages")
     for visit in visits:
         await visit.close()
-    async with asyncio.timeout(TIMEOUT_SECONDS / 5):
+    async with asyncio.timeout(TIMEOUT_SECONDS / 2):
         while (left := await census(url)) != "0 pages, 0 workers":
             print(left)
             await asyncio.sleep(1)
@@ -48,4 +49,5 @@ def test_every_page_and_worker_is_gone_once_its_visitor_has_left(tmp_path):
     port = free_port()
     options = f"--address 127.0.0.1 --port {port} --unused-session-lifetime 2000 --check-unused-sessions 1000"
     with running([sys.executable, "-m", "panel", "serve", str(tmp_path / "app.py"), *options.split()], port):
-        asyncio.run(visit_and_leave(f"http://localhost:{port}/app"))
+        # Playwright may hold this thread's event loop for the rest of the session.
+        ThreadPoolExecutor().submit(asyncio.run, visit_and_leave(f"http://localhost:{port}/app")).result()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, Protocol, cast
 
 import panel as pn
@@ -15,7 +14,7 @@ from sympdash.views import theme
 from sympdash.views.page import Context, PageView
 from sympdash.views.player import Player
 from sympdash.views.repaint import one_repaint
-from sympdash.views.session import current_visitor, in_session
+from sympdash.views.session import current_visitor, in_session, server_loop
 from sympdash.views.workbench import summary
 from sympdash.views.workbench.controls import Controls
 from sympdash.views.workbench.diagnostics import ErrorMaps, SingularValues
@@ -48,6 +47,7 @@ class WorkbenchPage(PageView):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._document = pn.state.curdoc if in_session() else None
+        self._loop = server_loop()
         self.bench = bench = Workbench(current_visitor(), context.subject, self._wake)
         self._player = Player(margin=(0, 10))
         self._tab_area = pn.Column(sizing_mode="stretch_width")
@@ -111,10 +111,16 @@ class WorkbenchPage(PageView):
         return cast(Uploads | None, self._built.get("open"))
 
     def _wake(self) -> None:
-        """Collect a worker's result at once, not at the next tick. Bokeh allows this call from any thread."""
-        if (document := self._document) is not None:
-            with suppress(AttributeError):  # The session was destroyed this very moment.
-                document.add_next_tick_callback(self.bench.refresh)
+        """Collect a worker's result at once, not at the next tick.
+
+        The worker must not touch the document: Bokeh 3.9 keeps one current document for all threads.
+        """
+        if self._loop is not None:
+            self._loop.add_callback(self._schedule_refresh)
+
+    def _schedule_refresh(self) -> None:
+        if self._document is not None:
+            self._document.add_next_tick_callback(self.bench.refresh)
 
     def _draw(self, behind: bool = False) -> None:
         with one_repaint():
