@@ -1,11 +1,14 @@
 """The dashboard in Chromium, beside the least that Panel can do in the same template.
 
 Both sides of a ratio are timed in turn by the page's own clock, on one warm server.
+Arguments select rows: a page's name for its first view, and `move` for the slider.
 """
 
 from __future__ import annotations
 
 import statistics
+import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from playwright.sync_api import Browser, Page, sync_playwright
@@ -55,7 +58,12 @@ _COMPLETE = {
     "moving-wave": "No linear basis",
     "prediction": "inner product",
     "long-times": "fair test",
+    "study": "shipped with sympdash",
+    "inverse": "Each model sees only the noisy sensors",
 }
+_MOVE = "move"
+ROWS = [*list(_COMPLETE)[1:], _MOVE]
+Row = tuple[str, float, str, float]
 
 
 def visit(browser: Browser, url: str, name: str) -> tuple[Page, float]:
@@ -70,14 +78,17 @@ def visit(browser: Browser, url: str, name: str) -> tuple[Page, float]:
     return page, page.evaluate("text => complete(text)", _COMPLETE[name])
 
 
-def first_view(browser: Browser, url: str) -> dict[str, float]:
-    seconds: dict[str, list[float]] = {name: [] for name in _COMPLETE}
+def first_views(browser: Browser, url: str, names: Sequence[str]) -> list[Row]:
+    seconds: dict[str, list[float]] = {name: [] for name in ("empty", *names)}
     for _ in range(VISITS + 1):
         for name, found in seconds.items():
             page, taken = visit(browser, url, name)
             found.append(taken)
             page.close()
-    return {name: statistics.median(found[1:]) for name, found in seconds.items()}
+    median = {name: statistics.median(found[1:]) for name, found in seconds.items()}
+    return [
+        (f"first complete view: {name}", median[name], "an empty page", median["empty"]) for name in names
+    ]
 
 
 def slider_move(browser: Browser, url: str, name: str, key: str, paused: bool = False) -> float:
@@ -95,25 +106,28 @@ def slider_move(browser: Browser, url: str, name: str, key: str, paused: bool = 
     return statistics.median(seconds[1:])
 
 
-def main() -> None:
+def slider_moves(browser: Browser, url: str) -> list[Row]:
+    trivial = slider_move(browser, url, "slider", "ArrowRight")
+    playing = slider_move(browser, url, "workbench", "ArrowRight")
+    paused = slider_move(browser, url, "workbench", "ArrowLeft", paused=True)
+    return [
+        ("μ moved to plots redrawn, playing", playing, "a slider and one curve", trivial),
+        ("μ moved to plots redrawn, paused", paused, "a slider and one curve", trivial),
+    ]
+
+
+def main(wanted: Sequence[str] = ROWS) -> None:
+    if unknown := set(wanted) - set(ROWS):
+        sys.exit(f"Unknown rows: {', '.join(sorted(unknown))}. Choose from {', '.join(ROWS)}.")
+    pages = [name for name in wanted if name != _MOVE]
     with (
         panel_server(*APPS.glob("*.py"), *YARDSTICKS.glob("*.py")) as url,
         sync_playwright() as playwright,
     ):
         browser = launch_chromium(playwright)
-        views = first_view(browser, url)
-        empty = views.pop("empty")
-        trivial = slider_move(browser, url, "slider", "ArrowRight")
-        playing = slider_move(browser, url, "workbench", "ArrowRight")
-        paused = slider_move(browser, url, "workbench", "ArrowLeft", paused=True)
-    rows = [
-        *(
-            (f"first complete view: {name}", seconds, "an empty page", empty)
-            for name, seconds in views.items()
-        ),
-        ("μ moved to plots redrawn, playing", playing, "a slider and one curve", trivial),
-        ("μ moved to plots redrawn, paused", paused, "a slider and one curve", trivial),
-    ]
+        rows = first_views(browser, url, pages) if pages else []
+        if _MOVE in wanted:
+            rows += slider_moves(browser, url)
     print_table(
         ["job", "time", "yardstick", "its time", "ratio"],
         ([job, duration(a), name, duration(b), f"{a / b:.2f}"] for job, a, name, b in rows),
@@ -121,4 +135,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:] or ROWS)
