@@ -11,6 +11,8 @@ from bokeh.models import ColumnDataSource
 from numpy.typing import ArrayLike
 from panel.custom import JSComponent
 
+from sympdash.views.wire import for_sending
+
 
 class Track:
     """One animated Bokeh source. Draw glyphs from `source`, and give it frames with `show`.
@@ -28,9 +30,9 @@ class Track:
 
     def show(self, times: ArrayLike, **columns: ArrayLike) -> None:
         """Swap in new frames without interrupting playback. After its last time a track is blank."""
-        arrays = {name: [np.ascontiguousarray(values, np.float32)] for name, values in columns.items()}
+        arrays = {name: [for_sending(values, np.float32)] for name, values in columns.items()}
         self.frames.data = {
-            "times": [np.ascontiguousarray(times, np.float64)],
+            "times": [for_sending(times, np.float64)],
             "share": [self.share],
             **arrays,
         }

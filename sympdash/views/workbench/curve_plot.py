@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
 from bokeh.models import ColumnDataSource, HoverTool, Line, MultiLine
 
 from sympdash.views import theme
+from sympdash.views.wire import for_sending
 from sympdash.views.workbench.axes import fixed_figure
 from sympdash.views.workbench.fields import TRUTH_STYLE
 
@@ -50,6 +50,6 @@ def _columns(curves: list[Curve]) -> dict[str, list[Any]]:
         "name": list(names),
         "color": list(colors),
         "dash": list(dashes),
-        "xs": [np.array(x, float) for x in xs],
-        "ys": [np.array(y, float) for y in ys],
+        "xs": [for_sending(x, float) for x in xs],
+        "ys": [for_sending(y, float) for y in ys],
     }
