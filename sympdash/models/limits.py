@@ -36,7 +36,7 @@ class Limits:
 
     def check_settings(self, name: str, settings: Mapping[str, Any]) -> None:
         """Refuse a built-in system that is too large, before the work of building it."""
-        if is_whole(nodes := settings.get("nodes")):
+        if is_whole(nodes := settings.get("nodes", 0)) and nodes:
             _refuse_above(self.nodes, nodes ** len(build_system(name).grid), "nodes")
 
     def check_system(self, system: Model) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import panel as pn
 from bokeh.model import Model
-from bokeh.models import UIElement
+from bokeh.models.ui.ui_element import UIElement
 from panel.io.notebook import patch_inline_stylesheets
 
 from sympdash.views import theme
@@ -47,7 +47,7 @@ def prepare_notebook() -> None:
 
     from sympdash.views.notebook_material import material_script
 
-    pn.config.inline = True
+    pn.config.inline = True  # type: ignore[misc]
     if _inline_first_render not in pn.viewable.Viewable._preprocessing_hooks:
         pn.viewable.Viewable._preprocessing_hooks.append(_inline_first_render)
     with pn.config.set(browser_info=False):  # it would call a kernel that is still busy with this cell

@@ -63,7 +63,7 @@ class NotebookOutput:
         with self.lock:
             with block_comm(), warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "reference already known")  # the browser echoes stylesheets
-                if hasattr(document, "_panel_notebook_patches"):
+                if comm is None or hasattr(document, "_panel_notebook_patches"):
                     self._panel_receive(ref, manager, message)
                 else:
                     patch_cds_msg(root, message)

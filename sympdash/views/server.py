@@ -36,7 +36,7 @@ class DashboardServer:
         hosts = ["localhost", _LOOPBACK, *(classroom.hosts if classroom else [])]
         try:
             self._server = get_server(
-                routes(system),
+                {**routes(system)},
                 port=self.port,
                 address="0.0.0.0" if classroom else _LOOPBACK,
                 websocket_origin=[f"{host}:{self.port}" for host in hosts],

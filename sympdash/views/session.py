@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import secrets
 from pathlib import Path
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import panel as pn
@@ -29,15 +30,16 @@ def in_session() -> bool:
 
 def server_loop() -> IOLoop | None:
     """The event loop that serves the page being built. Any thread may call its `add_callback`."""
-    context = pn.state.curdoc.session_context.server_context if in_session() else None
+    document: Any = pn.state.curdoc
+    context = document.session_context.server_context if in_session() else None
     return context.application_context.io_loop if context else None
 
 
 def current_visitor() -> Visitor:
     """The visitor of the page being built: the same one in every tab of a browser, and after a reload."""
-    if not in_session():
-        return LOCAL_VISITOR
     document = pn.state.curdoc
+    if document is None or not in_session():
+        return LOCAL_VISITOR
     if document not in _visitor_of:
         secret = _remember_browser(document)
         _visitor_of[document] = VISITORS.arrive(secret)

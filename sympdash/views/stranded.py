@@ -12,6 +12,6 @@ def send_stranded_updates() -> None:
     On a busy server that can be the answer to a visitor's last click, which would then never come.
     """
     document = pn.state.curdoc
-    if document in getattr(writer, "_WRITE_MSGS", ()) and document not in writer._WRITE_BLOCK:
+    if document and document in getattr(writer, "_WRITE_MSGS", ()) and document not in writer._WRITE_BLOCK:
         writer._WRITE_BLOCK[document] = True
         writer._dispatch_write_task(document, writer._dispatch_msgs, document)

@@ -46,7 +46,13 @@ def image(x: np.ndarray, y: np.ndarray, values: np.ndarray, names: list[str], ti
     axes = [np.linspace(axis[0], axis[-1], len(axis)) for axis in (x, y)]
     bounds = [axis if len(axis) > 1 else np.r_[axis, axis + 1] for axis in axes]  # no extent, no image
     filled = np.broadcast_to(values, (len(bounds[1]), len(bounds[0])))
-    look = {"cmap": "RdBu_r", "symmetric": True, "colorbar": True, "tools": ["hover"], "show_grid": False}
+    look: dict[str, Any] = {
+        "cmap": "RdBu_r",
+        "symmetric": True,
+        "colorbar": True,
+        "tools": ["hover"],
+        "show_grid": False,
+    }
     element = hv.Image((*bounds, filled), names[:2], names[2], rtol=1e-3)
     return element.opts(backend="bokeh", **theme.plot_options(title=title, **look))
 
