@@ -1,0 +1,61 @@
+// The browser half of tuning.py. This runs when the module loads, which is before the page first renders.
+
+const { InlineStyleSheet } = Bokeh.require("core/dom")
+const { VisualProperties } = Bokeh.require("core/visuals/visual")
+const { LayoutDOMView } = Bokeh.require("models/layouts/layout_dom")
+const { PlotView } = Bokeh.require("models/plots/plot_canvas")
+const { GlyphRendererView } = Bokeh.require("models/renderers/glyph_renderer")
+
+// Every line and label asks for `--bk-*` overrides, each time forcing the page's styles. We set none.
+VisualProperties.prototype._get_css_value = () => ""
+
+// Every paint writes each renderer's position again, and even the same text makes the page restyle.
+const { replace } = InlineStyleSheet.prototype
+InlineStyleSheet.prototype.replace = function (css, styles) {
+  if (styles !== undefined || css !== this.el.textContent) replace.call(this, css, styles)
+}
+
+// It also moves an empty element over each glyph, for attachments that we never make.
+GlyphRendererView.prototype.update_position = () => {}
+
+// And it measures the axes again, though a frame of an animation changes only overlays.
+const { _invalidate_layout_if_needed: checkLayout } = PlotView.prototype
+PlotView.prototype._invalidate_layout_if_needed = function () {
+  const overlaysOnly = [...this._invalidated_painters].every(({ model }) => model.level === "overlay")
+  if (this._needs_layout || this._invalidate_all || !overlaysOnly) checkLayout.call(this)
+}
+
+// Anything that changes size lays out every plot on the page, though each plot watches its own size.
+const { _after_resize: afterResize } = LayoutDOMView.prototype
+LayoutDOMView.prototype._after_resize = function () {
+  if (this instanceof PlotView) afterResize.call(this)
+}
+
+// So does each component that appears. Once a frame is enough.
+function layOutOnceAFrame(View) {
+  const { compute_layout, invalidate_layout, has_finished } = View.prototype
+  const pending = new Map()
+
+  function request(root, rebuild) {
+    if (!pending.has(root)) requestAnimationFrame(() => layOut(root))
+    pending.set(root, rebuild || pending.get(root))
+  }
+
+  function layOut(root) {
+    const rebuild = pending.get(root)
+    pending.delete(root)
+    if (rebuild) root.update_layout()
+    compute_layout.call(root)
+    root.notify_finished()
+  }
+
+  Object.assign(View.prototype, {
+    compute_layout() { this.is_root ? request(this, false) : compute_layout.call(this) },
+    invalidate_layout() { this.is_root ? request(this, true) : invalidate_layout.call(this) },
+    has_finished() { return !pending.has(this) && has_finished.call(this) },
+  })
+}
+
+layOutOnceAFrame(Bokeh.Models["panel.models.esm.ReactComponent"].prototype.default_view)
+
+export function render() {}
