@@ -1,12 +1,13 @@
 """The lessons in Chromium, served and exported."""
 
+import subprocess
+import sys
 from urllib.parse import parse_qs, quote, urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
 from benchmarks.browsing import wait_until_drawn
-from sympdash.views.lessons.export import lesson_html
 
 MODEL = "Bokeh.documents[0].get_model_by_name"
 PAUSED = "playing=false&position=0.5"
@@ -157,9 +158,13 @@ def test_a_phone_fits_the_torus_and_turns_it_by_touch(server, new_page):
     wait_for(page, lambda: query(page).get("azimuth") == "17")
 
 
+def export(file, *arguments):
+    subprocess.run([sys.executable, "-m", "sympdash", "export", *arguments, "--out", file], check=True)
+
+
 def test_an_exported_torus_reveals_plays_and_rotates_offline(page, tmp_path):
     file = tmp_path / "torus.html"
-    file.write_text(lesson_html("torus"), encoding="utf-8")
+    export(file, "torus")
     open_lesson(page, file.as_uri())
     expect(page.get_by_text("prediction error 120%")).to_be_hidden()
     assert page.evaluate(f"{MODEL}('pod path').visible") is False
@@ -178,7 +183,7 @@ def test_an_exported_torus_reveals_plays_and_rotates_offline(page, tmp_path):
 
 def test_an_exported_wave_shows_the_frame_of_its_clock(page, tmp_path):
     file = tmp_path / "wave.html"
-    file.write_text(lesson_html("moving-wave", {"playing": "false", "position": "1"}), encoding="utf-8")
+    export(file, "moving-wave", "--set", "playing=false", "--set", "position=1")
     open_lesson(page, file.as_uri())
     peak = """() => {
         const source = [...Bokeh.documents[0].all_models].find((model) => model.name === "Displacement q: full")
