@@ -22,10 +22,10 @@ from sympdash.files.snapshots import reading as snapshot_files
 from sympdash.files.snapshots.contents import size_text
 from sympdash.files.snapshots.layout import Choice, Question, check_layout
 from sympdash.files.snapshots.reading import Reading, interpret
+from sympdash.models.latest import Latest
 from sympdash.models.limits import Limits
 from sympdash.models.queue import JobQueue
 from sympdash.models.visitor import Visitor
-from sympdash.models.workbench.latest import Latest
 
 MODEL_SUFFIX = ".safetensors"
 SUFFIXES = (*snapshot_files.SUFFIXES, MODEL_SUFFIX)

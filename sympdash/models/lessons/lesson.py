@@ -53,9 +53,14 @@ class Lesson(param.Parameterized):
         return [name for name in cls.param if name not in Lesson.param]
 
     @property
+    def values(self) -> tuple[Any, ...]:
+        """The current settings, as `compute` takes them."""
+        return tuple(getattr(self, name) for name in self.settings())
+
+    @property
     def result(self) -> Any:
         """The result for the current settings, shared by all visitors, or an InputError that says why not."""
-        return self.compute(*(getattr(self, name) for name in self.settings()))
+        return self.compute(*self.values)
 
     @staticmethod
     def compute(*settings: Any) -> Any:

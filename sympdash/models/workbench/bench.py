@@ -19,9 +19,9 @@ from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.progress import Progress
 from sympdash.engine.reduction.run import Run
 from sympdash.files.shipped import shipped_model
+from sympdash.models.latest import BASES, SOLVES, Latest
 from sympdash.models.queue import State, Status, Ticket
 from sympdash.models.visitor import Visitor, VisitorRun
-from sympdash.models.workbench.latest import BASES, SOLVES, Latest
 from sympdash.models.workbench.scene import Contender, Scene, solve_scene
 from sympdash.models.workbench.settings import NO_DATA, Choice, Settings
 

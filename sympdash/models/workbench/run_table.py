@@ -9,10 +9,10 @@ from sympdash.engine.errors import Diverged, InputError
 from sympdash.engine.reduction.measures import Errors
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.run import Run
+from sympdash.models.latest import BASES, Latest
 from sympdash.models.links import to_text
 from sympdash.models.visitor import VisitorRun
 from sympdash.models.workbench.bench import Workbench
-from sympdash.models.workbench.latest import BASES, Latest
 from sympdash.models.workbench.problem import Case, DataProblem, Problem
 from sympdash.models.workbench.settings import UPLOAD
 

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any, ClassVar, TypeVar
 
 import panel as pn
 
 from sympdash.engine.errors import InputError
+from sympdash.models.latest import LESSONS, Latest
 from sympdash.models.lessons.lesson import Lesson
 from sympdash.views import theme
+from sympdash.views.alarm import Alarm
 from sympdash.views.lessons.question import ANSWER, Question
 from sympdash.views.page import Context, PageView
 from sympdash.views.player import Player
+from sympdash.views.repaint import one_repaint
 
 Shown = TypeVar("Shown", bound=Any)
 
@@ -43,8 +47,11 @@ class LessonPage(PageView):
             self.answer_block(self._sections, *self.findings()),
             sizing_mode="stretch_width",
         )
-        lesson.param.watch(self._update, lesson.settings())
-        self._update()
+        self._alarm = Alarm(self.tick)
+        self._results: Latest[Any] = Latest(LESSONS, self._alarm.ring)
+        self._compute_now()
+        follow = self.tick if self._alarm.connected else self._compute_now
+        lesson.param.watch(lambda *_: follow(), lesson.settings())
 
     def stage(self) -> list[Any]:
         """What stands between the question and the player."""
@@ -75,15 +82,37 @@ class LessonPage(PageView):
 
         return [control(self.lesson, name) for name in self.lesson.settings()]
 
-    @pn.io.hold()
-    def _update(self, *_: Any) -> None:
+    def tick(self) -> None:
+        """On a server, new settings are computed by a worker, so that other visitors do not wait for them."""
+        values, results = self.lesson.values, self._results
+        if values != self._drawn:
+            results.ask(values, partial(self.lesson.compute, *values))
+            if results.key == values:
+                self._show(results.value, results.error)
+
+    def close(self) -> None:
+        self._alarm.close()
+        self._results.cancel()
+
+    def _compute_now(self) -> None:
         try:
             result = self.lesson.result
         except InputError as error:
-            self._question.words = {}
-            self._problem.param.update(object=theme.notice(error), visible=True)
-            self._body.visible = False
-            return
+            self._show(None, str(error))
+        else:
+            self._show(result, None)
+
+    def _show(self, result: Any, problem: str | None) -> None:
+        self._drawn = self.lesson.values
+        with one_repaint():
+            if problem is None:
+                self._tell(result)
+            else:
+                self._question.words = {}
+                self._problem.object = theme.notice(problem)
+            self._problem.visible, self._body.visible = problem is not None, problem is None
+
+    def _tell(self, result: Any) -> None:
         story = result.story
         self._question.tell(story)
         self._sections.object = '<div class="sections">{}</div>'.format(
@@ -93,7 +122,6 @@ class LessonPage(PageView):
             )
         )
         self.draw(result)
-        self._problem.visible, self._body.visible = False, True
 
 
 _SECTIONS_CSS = """

@@ -11,10 +11,11 @@ import panel_material_ui as pmui
 from sympdash.engine.options import Option
 from sympdash.models.workbench.bench import Workbench
 from sympdash.views import theme
+from sympdash.views.alarm import Alarm
 from sympdash.views.page import Context, PageView
 from sympdash.views.player import Player
 from sympdash.views.repaint import one_repaint
-from sympdash.views.session import current_visitor, in_session, server_loop
+from sympdash.views.session import current_visitor
 from sympdash.views.workbench import summary
 from sympdash.views.workbench.controls import Controls
 from sympdash.views.workbench.diagnostics import ErrorMaps, SingularValues
@@ -46,9 +47,8 @@ class Tab(Protocol):
 class WorkbenchPage(PageView):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._document = pn.state.curdoc if in_session() else None
-        self._loop = server_loop()
-        self.bench = bench = Workbench(current_visitor(), context.subject, self._wake)
+        self._alarm = Alarm(lambda: self.bench.refresh())
+        self.bench = bench = Workbench(current_visitor(), context.subject, self._alarm.ring)
         self._player = Player(margin=(0, 10))
         self._tab_area = pn.Column(sizing_mode="stretch_width")
         self._tabs = pmui.TabMenu(
@@ -97,7 +97,7 @@ class WorkbenchPage(PageView):
         self._draw(behind=was_behind and self.bench.behind)
 
     def close(self) -> None:
-        self._document = None
+        self._alarm.close()
         self.bench.close()
         if self._uploads:
             self._uploads.close()
@@ -109,18 +109,6 @@ class WorkbenchPage(PageView):
     @property
     def _uploads(self) -> Uploads | None:
         return cast(Uploads | None, self._built.get("open"))
-
-    def _wake(self) -> None:
-        """Collect a worker's result at once, not at the next tick.
-
-        The worker must not touch the document: Bokeh 3.9 keeps one current document for all threads.
-        """
-        if self._loop is not None:
-            self._loop.add_callback(self._schedule_refresh)
-
-    def _schedule_refresh(self) -> None:
-        if self._document is not None:
-            self._document.add_next_tick_callback(self.bench.refresh)
 
     def _draw(self, behind: bool = False) -> None:
         with one_repaint():

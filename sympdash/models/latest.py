@@ -9,9 +9,10 @@ from sympdash.models.queue import JobQueue, Ticket
 
 Value = TypeVar("Value")
 
-# Two queues, so that moving μ never waits behind somebody's snapshots and SVDs.
+# Separate queues, so that a slider never waits behind somebody's snapshots and SVDs.
 SOLVES = JobQueue(workers=3)
 BASES = JobQueue(workers=2)
+LESSONS = JobQueue(workers=2)
 
 
 class Latest(Generic[Value]):
