@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import product
 
 import jax.numpy as jnp
 import numpy as np
@@ -45,14 +46,14 @@ def rows() -> Iterator[list[str]]:
         tests = sd.snapshots(
             system, **{n: random.uniform(*ends, 12) for n, ends in system.parameters.items()}
         )
-        for method in ("psd", "sae"):
-            worst = sd.reduce(data, method, dim=4).errors(against=tests)
+        for dim, method in product((4, 8), ("psd", "sae")):
+            worst = sd.reduce(data, method, dim=dim).errors(against=tests)
             figures = worst.projection, worst.reduction, worst.reduction_q, worst.reduction_p
-            yield [system.label, f"`{method}`", *(f"{figure:.2g}" for figure in figures)]
+            yield [system.label, str(dim), f"`{method}`", *(f"{figure:.2g}" for figure in figures)]
 
 
 def main() -> None:
-    print_table(["system", "method", "projection", "reduction", "in q", "in p"], rows())
+    print_table(["system", "dim", "method", "projection", "reduction", "in q", "in p"], rows())
 
 
 if __name__ == "__main__":
