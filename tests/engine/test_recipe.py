@@ -107,3 +107,23 @@ def test_roll_out_steps_continue_the_run_and_need_a_model_that_can_solve(small):
     assert last.history[-1].validation < last.history[-2].validation
     with pytest.raises(sd.InputError, match="cannot solve"):
         sd.reduce(sd.Snapshots(small.states, small.times), "autoencoder", rollout_steps=20, **TINY)
+
+
+def test_unrolling_follows_a_trajectory_that_no_closed_orbit_can_and_its_model_is_saved(tmp_path):
+    data = sd.snapshots(sd.LinearWave(nodes=16, sharpness=5), mu=0.5, t_end=6.0)
+    *earlier, last = sd.training(data, dim=2, unroll=True, depth=4, width=32, steps=1000)
+    assert last.done
+    assert not any(record.done for record in earlier)
+    assert [c.step for c in last.history] == list(range(100, last.steps + 1, 100))
+    assert np.corrcoef(last.best.encode(data.states[0])[:, 0], data.times)[0, 1] > 0.999
+
+    last.best.save(tmp_path / "model.safetensors")
+    first_attempt = min(c.validation for c in last.history[:10] if c.validation is not None)
+    assert sd.load(tmp_path / "model.safetensors").errors(against=data).reduction < first_attempt / 10
+
+
+def test_an_unrolled_model_that_is_worse_is_not_kept():
+    *_, last = sd.training(sd.TwoOscillators(t_end=5.0), unroll=True, **TINY)
+    assert last.steps > TINY["steps"]
+    assert last.best.errors().reduction < last.model.errors().reduction
+    assert last.best.network.encoder is None

@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from sympdash.engine.arrays import Array
 from sympdash.engine.errors import InputError
 from sympdash.engine.networks.autoencoder import Autoencoder, Weights, restored
 from sympdash.engine.reduction.bases import Fit, Scaled
@@ -21,6 +23,7 @@ from sympdash.engine.reduction.stages import Stage, half_norms
 from sympdash.engine.reduction.tuning import followed_by_roll_out
 from sympdash.engine.reduction.validation import Validation
 from sympdash.engine.training.batches import shuffled, spread
+from sympdash.engine.training.clock import ClockLoss, with_fast_features
 from sympdash.engine.training.loop import STRIDE, Plan, train
 from sympdash.engine.training.losses import Loss, LossData, Samples
 from sympdash.engine.training.optimizers import LEARNING_RATES, Optimizer
@@ -50,6 +53,8 @@ class Training:
     precision: str = "float32"
     checkpoint: str = "best"
     rollout_steps: int = 0
+    clock: bool = False
+    """Prescribe the latent path, as `training.clock` describes."""
 
 
 def _samples(data: Snapshots, indices: np.ndarray, y: np.ndarray, dynamics: bool) -> Samples:
@@ -59,9 +64,9 @@ def _samples(data: Snapshots, indices: np.ndarray, y: np.ndarray, dynamics: bool
     times, controls = data.times, None
     substeps = 1 if data.system is None else data.system.substeps
     if not dynamics:
-        states, changes, lengths = y, y[..., :0], np.ones(len(times))
+        states, changes, starts, lengths = y, y[..., :0], times, np.ones(len(times))
     elif substeps == 1 or data.controls is not None:  # A control jumps at each snapshot, so no curve fits.
-        states, changes, lengths = y[:, :-1], np.diff(y, axis=1), np.diff(times)
+        states, changes, starts, lengths = y[:, :-1], np.diff(y, axis=1), times[:-1], np.diff(times)
         controls = None if data.controls is None else np.concatenate(data.controls[indices])
     else:
         curve = make_interp_spline(times, y, k=min(5, len(times) - 1), axis=1)
@@ -70,8 +75,21 @@ def _samples(data: Snapshots, indices: np.ndarray, y: np.ndarray, dynamics: bool
         states = curve(starts)
         changes = curve(starts + lengths) - states
     thetas = data.thetas[indices].repeat(len(lengths), axis=0)
-    lengths = np.tile(lengths, len(y))[:, None]
-    return Samples(np.concatenate(states), np.concatenate(changes), lengths, thetas, controls)
+    lengths, starts = np.tile([lengths, starts - (times[0] + times[-1]) / 2], len(y))[..., None]
+    return Samples(np.concatenate(states), np.concatenate(changes), lengths, starts, thetas, controls)
+
+
+def _loss_data(samples: Samples, frame: Frame, training: Training) -> LossData:
+    """In the precision of training, and with time measured by the data's typical rate."""
+    lower = partial(np.asarray, dtype=training.precision)
+    samples = samples._replace(
+        states=lower(samples.states),
+        changes=lower(samples.changes),
+        lengths=lower(samples.lengths * frame.rate),
+        times=lower(samples.times * frame.rate),
+    )
+    around = frame.around._replace(rate=lower(frame.rate))
+    return LossData(samples, around, lower(training.dynamics_weight), lower(training.penalty_weight))
 
 
 def _batches(
@@ -97,6 +115,7 @@ def fit_network(
     prepare: Callable[[list[np.ndarray]], Scaled],
     design: Callable[[Scaled], tuple[Fit, Autoencoder]],
     hamiltonian_field: bool,
+    start: Weights | None = None,
 ) -> Iterator[Progress]:
     """Hold out trajectories, let `design` choose the stage and the network from the rest, and train."""
     began = time.perf_counter()
@@ -133,26 +152,23 @@ def fit_network(
         validate_every=STRIDE * math.ceil(solver_steps / (3 * STRIDE)),
         keep_best=training.checkpoint == "best",
     )
-    states, changes, lengths, *factors = (
-        np.asarray(values, plan.precision)
-        for values in (
-            samples.states,
-            samples.changes,
-            samples.lengths * rate,
-            training.dynamics_weight,
-            training.penalty_weight,
-        )
-    )
-    around = frame.around._replace(rate=np.asarray(rate, plan.precision))
-    loss_data = LossData(samples._replace(states=states, changes=changes, lengths=lengths), around, *factors)
-    loss = Loss(frame.latent, dynamics, training.penalty_weight > 0)
+    loss_data = _loss_data(samples, frame, training)
+    loss: Callable[..., Array] = Loss(frame.latent, dynamics, training.penalty_weight > 0)
     random = np.random.default_rng(run.seed)
     weights = network.initial_weights(random)
+    if training.clock:
+        loss, weights = ClockLoss(frame.latent), with_fast_features(weights, random)
+        plan = replace(
+            plan, optimizer=replace(plan.optimizer, stiefel_share=0.0)
+        )  # The path fixes the plane.
+    weights = start or weights
 
     def validate(weights: Weights) -> float:
         return validation(ReducedModel(frame, restored(weights)))
 
-    records = train(loss, validate, weights, loss_data, _batches(training, sizes, len(states), random), plan)
+    records = train(
+        loss, validate, weights, loss_data, _batches(training, sizes, len(samples.states), random), plan
+    )
     if extra := training.rollout_steps:
         ReducedModel(frame, weights).check_solvable()
         records = followed_by_roll_out(

@@ -11,7 +11,7 @@ import numpy as np
 from sympdash.engine.networks.autoencoder import Weights, restored
 from sympdash.engine.reduction.frame import Frame
 from sympdash.engine.reduction.snapshots import Snapshots
-from sympdash.engine.training.loop import STRIDE, Plan, Record, train
+from sympdash.engine.training.loop import STRIDE, Plan, Record, delayed, lowest_validation, train
 from sympdash.engine.training.optimizers import Optimizer
 from sympdash.engine.training.rollout import RolloutLoss, Trajectories
 
@@ -54,18 +54,13 @@ def followed_by_roll_out(
         yield replace(first, done=False) if first.done and continues else first
     if not continues:
         return
-    lowest = _lowest(first)
+    lowest = lowest_validation(first.history)
     for record in roll_out_stage(frame, first.best, data, validate, steps, random):
-        later = tuple(checkpoint._replace(step=first.step + checkpoint.step) for checkpoint in record.history)
-        kept = record.best if _lowest(record) < lowest else first.best
+        kept = record.best if lowest_validation(record.history) < lowest else first.best
         yield replace(
             record,
             step=first.step + record.step,
             seconds=first.seconds + record.seconds,
-            history=first.history + later,
+            history=first.history + delayed(record.history, first.step),
             best=kept if keep_best else record.weights,
         )
-
-
-def _lowest(record: Record) -> float:
-    return min((c.validation for c in record.history if c.validation is not None), default=math.inf)

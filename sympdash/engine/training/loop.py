@@ -32,6 +32,15 @@ class Checkpoint(NamedTuple):
     validation: float | None
 
 
+def lowest_validation(history: tuple[Checkpoint, ...]) -> float:
+    return min((c.validation for c in history if c.validation is not None), default=math.inf)
+
+
+def delayed(history: tuple[Checkpoint, ...], steps: int) -> tuple[Checkpoint, ...]:
+    """The history of a training that began after `steps` of another."""
+    return tuple(checkpoint._replace(step=steps + checkpoint.step) for checkpoint in history)
+
+
 @dataclass(frozen=True)
 class Plan:
     optimizer: Optimizer

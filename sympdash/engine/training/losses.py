@@ -22,8 +22,13 @@ class Samples(NamedTuple):
     """Over one step of the solver."""
     lengths: Array
     """A column of those steps' lengths, times the data's typical rate."""
+    times: Array
+    """A column of the times from the middle of the data, scaled in the same way."""
     thetas: Array
     controls: Array | None
+
+    def select(self, batch: Array) -> Samples:
+        return jax.tree.map(lambda column: column[batch], self)
 
 
 class LossData(NamedTuple):
@@ -55,7 +60,7 @@ class Loss:
 
     def __call__(self, weights: Weights, data: LossData, batch: Array) -> Array:
         network = self.latent.network
-        states, changes, lengths, thetas, controls = jax.tree.map(lambda column: column[batch], data.samples)
+        states, changes, lengths, _, thetas, controls = data.samples.select(batch)
         if self.dynamics:
             z, later = jnp.split(network.encode(weights, jnp.concatenate([states, states + changes])), 2)
             motion = jax.vmap(self.latent.motion, (None, None, 0, 0, 0))(

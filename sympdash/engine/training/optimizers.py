@@ -15,8 +15,6 @@ LEARNING_RATES = {"soap": 0.04, "muon": 0.01, "adam": 0.01, "momentum": 0.01, "s
 """Each optimiser, with a peak rate that suits it."""
 OUTPUT_SIZES = {"a": 0.15, "W": 0.15}
 """A layer's output weights stay smaller than its other weights, and so take smaller steps."""
-STIEFEL_SHARE = 0.1
-"""Of SOAP's rate. A step on a Stiefel weight moves every later layer's input at once."""
 SCHEDULES = ("decay", "constant")
 WARM_UP = 0.03
 PAPER_ADAM = {"b1": 0.9, "b2": 0.99, "eps": 0.0, "eps_root": 1e-8}
@@ -29,6 +27,8 @@ class Optimizer:
     name: str
     retraction: str
     schedule: str
+    stiefel_share: float = 0.1
+    """Of SOAP's rate. A step on a Stiefel weight moves every later layer's input at once."""
 
     def build(self, peak: Array, steps: Array) -> optax.GradientTransformation:
         def rate(count: Array) -> Array:
@@ -41,7 +41,7 @@ class Optimizer:
             optimizer = manifold_adam(rate, self.retraction, **PAPER_ADAM)
         elif self.name == "soap":
             soap = optax.chain(scale_by_soap(OUTPUT_SIZES), optax.scale_by_learning_rate(rate))
-            adam = optax.adam(lambda count: STIEFEL_SHARE * rate(count))
+            adam = optax.adam(lambda count: self.stiefel_share * rate(count))
             optimizer = with_stiefel(soap, adam, self.retraction)
         elif self.name == "muon":
             optimizer = with_stiefel(optax.contrib.muon(rate), optax.adam(rate), self.retraction)

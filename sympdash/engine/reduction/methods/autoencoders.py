@@ -10,7 +10,7 @@ import numpy as np
 
 from sympdash.engine.errors import InputError
 from sympdash.engine.networks.architectures import paper_network, stacked
-from sympdash.engine.networks.autoencoder import Autoencoder
+from sympdash.engine.networks.autoencoder import Autoencoder, Weights
 from sympdash.engine.reduction.bases import Fit, Scaled, linear_stage
 from sympdash.engine.reduction.fitting import fit_network
 from sympdash.engine.reduction.methods import recipe as recipes
@@ -18,6 +18,7 @@ from sympdash.engine.reduction.methods.method import HAMILTONIAN, Method
 from sympdash.engine.reduction.methods.recipe import Recipe
 from sympdash.engine.reduction.progress import Progress
 from sympdash.engine.reduction.snapshots import Snapshots
+from sympdash.engine.reduction.unrolling import with_unrolling
 from sympdash.engine.training.optimizers import LEARNING_RATES
 
 if TYPE_CHECKING:
@@ -77,14 +78,23 @@ class TrainedMethod(Method):
                 )
             recipe = replace(recipe, dynamics_weight=Recipe.dynamics_weight)
 
-        def prepare(trajectories: list[np.ndarray]) -> Scaled:
-            return Scaled(trajectories, recipe.balance, normalise=recipe.balance, centre=recipe.balance)
+        def fit(recipe: Recipe, start: Weights | None = None) -> Iterator[Progress]:
+            def prepare(trajectories: list[np.ndarray]) -> Scaled:
+                return Scaled(trajectories, recipe.balance, normalise=recipe.balance, centre=recipe.balance)
 
-        def design(scaled: Scaled) -> tuple[Fit, Autoencoder]:
-            fit = _stage(scaled, recipe, run.dim)
-            return fit, replace(_network(recipe, run.dim // 2, fit.stage.dim // 2), hamiltonian=hamiltonian)
+            def design(scaled: Scaled) -> tuple[Fit, Autoencoder]:
+                fit = _stage(scaled, recipe, run.dim)
+                return fit, replace(
+                    _network(recipe, run.dim // 2, fit.stage.dim // 2), hamiltonian=hamiltonian
+                )
 
-        return fit_network(data, run, recipe, prepare, design, self.hamiltonian_field)
+            return fit_network(data, run, recipe, prepare, design, self.hamiltonian_field, start)
+
+        lone = run.dim == 2 and len(data) == 1 and data.controls is None and hamiltonian is None
+        usual = (recipe.architecture, recipe.layers, recipe.checkpoint) == ("stacked", "gradient", "best")
+        if recipe.unroll and lone and usual and recipe.dynamics_weight and not options["tied"]:
+            return with_unrolling(fit, recipe)
+        return fit(recipe)
 
 
 def _stage(data: Scaled, recipe: Recipe, dim: int) -> Fit:
@@ -117,7 +127,15 @@ SAE = TrainedMethod(
     "Symplectic autoencoder",
     "SympNets and PSD layers, trained on the dynamics as well as the states.",
     True,
-    (recipes.PRESET, *recipes.SHAPE, recipes.LAYERS, *recipes.OPTIONS, recipes.ARCHITECTURE, HAMILTONIAN),
+    (
+        recipes.PRESET,
+        *recipes.SHAPE,
+        recipes.LAYERS,
+        *recipes.OPTIONS,
+        recipes.ARCHITECTURE,
+        recipes.UNROLL,
+        HAMILTONIAN,
+    ),
 )
 SAE_PAPER = TrainedMethod(
     "sae-paper",

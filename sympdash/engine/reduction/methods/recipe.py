@@ -29,12 +29,15 @@ class Recipe(Training):
     linear_stage: bool = True
     stage_tolerance: float = 0.005
     most_modes: int = 64
+    unroll: bool = False
 
 
 PRESETS = {
     "quick": replace(Recipe(), steps=1000),
     "default": Recipe(),
-    "accurate": replace(Recipe(), steps=10_000, depth=8, learning_rate=0.02, stage_tolerance=0.002),
+    "accurate": replace(
+        Recipe(), steps=10_000, depth=8, learning_rate=0.02, stage_tolerance=0.002, unroll=True
+    ),
 }
 
 PAPER = Recipe(
@@ -56,6 +59,7 @@ PAPER = Recipe(
 PRESET = Option("preset", "default", "The trade between time and accuracy.", str, tuple(PRESETS))
 PENALTY = Option("penalty_weight", None, "Weight of the symplecticity penalty.", float, bounds=(0, 1000))
 LAYERS = Option("layers", None, "The type of SympNet.", str, ("gradient", "linear-activation"))
+UNROLL = Option("unroll", None, "For one trajectory at dim 2, also try time as the latent q.", bool)
 ARCHITECTURE = Option(
     "architecture", None, "Blocks of your choosing, or the paper's figure 3.", str, ("stacked", "paper")
 )
