@@ -26,9 +26,12 @@ PlotView.prototype._invalidate_layout_if_needed = function () {
 }
 
 // Anything that changes size lays out every plot on the page, though each plot watches its own size.
-const { _after_resize: afterResize } = LayoutDOMView.prototype
-LayoutDOMView.prototype._after_resize = function () {
-  if (this instanceof PlotView) afterResize.call(this)
+// A plot must then ask every time: its container may have noted the new size already, and laid nothing out.
+LayoutDOMView.prototype._after_resize = () => {}
+const { after_resize: afterResize } = PlotView.prototype
+PlotView.prototype.after_resize = function () {
+  if (this.layout && this.el.isConnected) this.compute_layout()
+  afterResize.call(this)
 }
 
 // So does each component that appears. Once a frame is enough.
