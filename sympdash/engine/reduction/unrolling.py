@@ -16,8 +16,12 @@ if TYPE_CHECKING:
     from sympdash.engine.reduction.methods.recipe import Recipe
 
 GOOD_ENOUGH = 0.005
-PHASES = ((2.0, 1.0, 0.06), (0.4, 0.05, 1.0))
-"""Factors on the steps, the rate and the dynamics weight. A heavy weight at first would stop the curve forming."""
+PHASES = ((2.0, 1.0, 0.06), *[(0.4, 0.05, 1.0)] * 3)
+"""Factors on the steps, the rate and the dynamics weight.
+
+A heavy weight at first would stop the curve from forming. Each later phase leaves a different small error in
+the speed, so there are three for validation to choose from.
+"""
 
 
 def _continued(before: Progress, now: Progress, steps: int) -> Progress:
