@@ -45,7 +45,7 @@ def _adapt_components() -> None:
     def get_notebook_model(
         self: Any, doc: Any, root: Any = None, parent: Any = None, comm: Any = None
     ) -> Any:
-        model = get_model(self, doc, root, parent, comm)
+        model: Any = get_model(self, doc, root, parent, comm)
         if comm is not None and model.bundle not in (None, "url"):  # a saved or served page has no comm
             model.css_bundle = icon_rule
             if not _SHARES_BUNDLES:

@@ -40,7 +40,7 @@ def _on_model(
         theta = jnp.array([parameters.get(name, value) for name, value in model.named(theta).items()], float)
     times = model.times_until(t_end) if times is None else _checked(times, check_times)
     controls = _checked(controls, lambda values: model.check_controls(values, (len(times) - 1,)))
-    return None if state is None else _checked(state, model._check_state), theta, controls, times
+    return None if state is None else _checked(state, model.check_state), theta, controls, times
 
 
 def _on_field(

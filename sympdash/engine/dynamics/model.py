@@ -169,7 +169,8 @@ class Model(ABC):
             raise InputError("Give either t_end or times, not both.")
         times = self.times_until(t_end) if times is None else check_times(times)
         controls = self.check_controls(controls, (len(times) - 1,))
-        x0 = self.checked_start(theta) if initial_state is None else self._given_start(initial_state)
+        state = None if initial_state is None else self.check_state(initial_state)
+        x0 = self.checked_start(theta) if state is None else self.from_state(state)
         check_numbers(len(times) * len(x0), "This trajectory")
         if integrator == "verlet":
             path = np.asarray(
@@ -212,10 +213,10 @@ class Model(ABC):
     def _plain(self, theta: np.ndarray) -> dict[str, float]:
         return self.named(theta.tolist())
 
-    def _given_start(self, given: Any) -> np.ndarray:
+    def check_state(self, given: Any) -> np.ndarray:
         state = finite_array(given, "initial_state")
         if state.shape not in ((2 * self.size,), (2, self.size)):
             raise InputError(
                 f"initial_state must be [q, p] with {2 * self.size} entries, not an array of shape {state.shape}."
             )
-        return self.from_state(state.ravel())
+        return state.ravel()
