@@ -15,7 +15,8 @@ from sympdash.engine.errors import InputError
 Array: TypeAlias = Any
 """A NumPy or JAX array. Most formulas here serve both, and NumPy needs no compilation."""
 
-BATCH_ROWS = 256
+BATCH_ROWS = 208
+"""A usual trajectory, of about 200 states, fits in one batch with little padding."""
 
 
 def array_module(*values: Any) -> ModuleType:

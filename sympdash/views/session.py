@@ -14,6 +14,7 @@ from bokeh.events import ConnectionLost, DocumentReady
 from bokeh.models import CustomJS
 from tornado.ioloop import IOLoop
 
+from sympdash.engine.cores import one_blas_thread
 from sympdash.models.visitor import Visitor
 from sympdash.models.visitors import LOCAL_VISITOR, VISITORS
 
@@ -41,6 +42,7 @@ def current_visitor() -> Visitor:
     if document is None or not in_session():
         return LOCAL_VISITOR
     if document not in _visitor_of:
+        one_blas_thread()
         secret = _remember_browser(document)
         _visitor_of[document] = VISITORS.arrive(secret)
         document.on_session_destroyed(lambda context: VISITORS.leave(secret))

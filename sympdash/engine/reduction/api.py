@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+from sympdash.engine.cores import one_blas_thread
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import InputError, TrainingDiverged
 from sympdash.engine.options import check_options
@@ -17,7 +19,7 @@ from sympdash.engine.reduction.progress import Progress
 from sympdash.engine.reduction.run import RECIPE, Run, SystemRef
 from sympdash.engine.reduction.snapshots import Snapshots, sample
 
-REMEMBERED_NUMBERS = 2**23
+SMALL_NUMBERS = 2**23
 _remembered = lru_cache(maxsize=6)(sample)
 
 
@@ -69,13 +71,18 @@ def run_snapshots(run: Run, source: System | Snapshots | None = None) -> Snapsho
     if isinstance(source, Snapshots) and source.sampling == run.sampling:
         return source
     numbers = len(run.sampling.thetas(system)) * len(system.times_until(run.sampling.t_end)) * 2 * system.size
-    return (_remembered if numbers <= REMEMBERED_NUMBERS else sample)(system, run.sampling)
+    return (_remembered if numbers <= SMALL_NUMBERS else sample)(system, run.sampling)
 
 
 def _records(run: Run, source: System | Snapshots) -> Iterator[Progress]:
     data = source if isinstance(source, Snapshots) else run_snapshots(run, source)
     method = METHODS[run.method]
-    for progress in method.fit(data, run, check_options(method.options, dict(run.options), run.method)):
+    records = method.fit(data, run, check_options(method.options, dict(run.options), run.method))
+    while True:
+        with one_blas_thread() if data.states.size <= SMALL_NUMBERS else nullcontext():
+            progress = next(records, None)
+        if progress is None:
+            return
         if not math.isfinite(progress.loss or 0):
             yield replace(progress, done=False)
             raise TrainingDiverged(progress.step, progress.best)
