@@ -9,8 +9,6 @@ import jax
 import platformdirs
 from jax.extend.backend import get_compile_options
 
-from sympdash.engine.cores import spare_a_core
-
 COMPILED_BYTES = 500 * 2**20
 
 
@@ -21,7 +19,6 @@ def cache_directory() -> Path:
 
 def configure_jax() -> None:
     jax.config.update("jax_enable_x64", True)
-    spare_a_core()
     _avoid_miscompilation()
     _cache_compiled_code()
 

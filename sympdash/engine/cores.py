@@ -1,8 +1,7 @@
-"""How many cores the numerical libraries use. Most arrays here are too small to gain from a second."""
+"""How many cores BLAS uses. Most arrays here are too small to gain from a second."""
 
 from __future__ import annotations
 
-import os
 from functools import cache
 from typing import Any
 
@@ -19,9 +18,3 @@ def one_blas_thread() -> Any:
     their number, and training would turn that into another model.
     """
     return _controller().limit(limits=1, user_api="blas")
-
-
-def spare_a_core() -> None:
-    """On two cores, XLA loses more by handing small operations between them than it gains on large ones."""
-    if (os.cpu_count() or 1) <= 2 and "NPROC" not in os.environ:
-        os.environ.setdefault("PJRT_NPROC", "1")
