@@ -25,7 +25,7 @@ def load_extensions() -> None:
     if in_notebook() and not in_session():
         prepare_notebook()
     else:
-        pn.extension("katex", inline=not in_session())
+        pn.extension(inline=not in_session())
 
 
 def prepare_notebook() -> None:
@@ -42,7 +42,6 @@ def prepare_notebook() -> None:
     if _loaded_by and (cell is None or cell != _loaded_by[0] or shell.execution_count == _loaded_by[1]):
         return
     _loaded_by = cell, shell.execution_count
-    import panel.models.katex  # noqa: F401 (a model's scripts are loaded only if it is imported by now)
     from IPython.display import Javascript, display
 
     from sympdash.views.notebook_material import material_script
