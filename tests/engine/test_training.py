@@ -115,3 +115,11 @@ def test_the_pace_of_records_has_no_effect_on_the_result(monkeypatch):
     frequent = climb(smoothing=0.9)
     assert len(frequent) == 451
     assert (frequent[-1].history, frequent[-1].best) == (usual[-1].history, usual[-1].best)
+
+
+@pytest.mark.parametrize("keep_best", [True, False])
+def test_whenever_training_stops_it_keeps_what_it_had_at_the_last_checkpoint(monkeypatch, keep_best):
+    at_checkpoints = {r.step: r.best for r in climb(keep_best=keep_best) if r.step % loop.STRIDE == 0}
+    monkeypatch.setattr(loop, "SECONDS_PER_RECORD", 0.0)
+    for record in climb(keep_best=keep_best)[:-1]:
+        assert record.best == at_checkpoints[record.step - record.step % loop.STRIDE]

@@ -28,12 +28,13 @@ def roll_out_stage(
     validate: Callable[[Weights], float],
     steps: int,
     random: np.random.Generator,
+    keep_best: bool = True,
 ) -> Iterator[Record]:
     """Continue training from `weights` on every trajectory of `data`, with steps counted from 0."""
     states = np.array([frame.stage.project(trajectory) for trajectory in data.states])
     trajectories = Trajectories(states, data.times, data.thetas, data.controls, frame.around)
     loss = RolloutLoss(frame.latent, frame.network, min(WINDOW, len(data.times) - 1), frame.substeps)
-    plan = Plan(OPTIMIZER, LEARNING_RATE, steps, 0.0, "float64", STRIDE, keep_best=True)
+    plan = Plan(OPTIMIZER, LEARNING_RATE, steps, 0.0, "float64", STRIDE, keep_best)
     return train(
         loss, validate, restored(weights), trajectories, loss.batches(trajectories, BATCH_SIZE, random), plan
     )
@@ -55,12 +56,12 @@ def followed_by_roll_out(
     if not continues:
         return
     lowest = lowest_validation(first.history)
-    for record in roll_out_stage(frame, first.best, data, validate, steps, random):
-        kept = record.best if lowest_validation(record.history) < lowest else first.best
+    for record in roll_out_stage(frame, first.best, data, validate, steps, random, keep_best):
+        improved = lowest_validation(record.history) < lowest or (record.history and not keep_best)
         yield replace(
             record,
             step=first.step + record.step,
             seconds=first.seconds + record.seconds,
             history=first.history + delayed(record.history, first.step),
-            best=kept if keep_best else record.weights,
+            best=record.best if improved else first.best,
         )

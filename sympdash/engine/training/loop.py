@@ -115,8 +115,9 @@ def train(
     """Minimise `loss(weights, data, batch)` over `batches`.
 
     `loss` is hashable, and equal losses share their compiled code. Records come every few tenths of a second,
-    and the first before anything is compiled. Their timing has no effect on the result. If the loss stops
-    being finite, training ends with the best weights so far.
+    and the first before anything is compiled. Their timing has no effect on the result. Each checkpoint has
+    a record, and `best` changes only there, so a stopped training can be repeated. If the loss stops being
+    finite, training ends with the best weights so far.
     """
     history: tuple[Checkpoint, ...] = ()
     best, lowest = weights, math.inf
@@ -146,16 +147,16 @@ def train(
             yield Record(step, seconds + time.perf_counter() - resumed, 0.0, history, best, best, True)
             return
         done = step == plan.steps
-        if done or step % STRIDE == 0:
+        if at_checkpoint := done or step % STRIDE == 0:
             error = validate(weights) if done or step % plan.validate_every == 0 else None
             history, losses = (*history, Checkpoint(step, float(np.mean(losses)), error)), []
             if error is not None and error < lowest:
                 best, lowest = weights, error
-        if not plan.keep_best or lowest == math.inf:
-            best = weights
+            if not plan.keep_best or lowest == math.inf:
+                best = weights
         now = time.perf_counter()
         seconds, resumed = seconds + now - resumed, now
-        if done or seconds - reported >= SECONDS_PER_RECORD / 2:
+        if at_checkpoint or seconds - reported >= SECONDS_PER_RECORD / 2:
             remaining = float(np.median(paces[1:][-20:])) * (plan.steps - step) if paces[1:] else None
             yield Record(step, seconds, 0.0 if done else remaining, history, weights, best, done)
             resumed, reported = time.perf_counter(), seconds
