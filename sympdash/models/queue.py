@@ -86,10 +86,10 @@ class Ticket(Generic[Record]):
         self._place = (0, 0)
 
     @classmethod
-    def completed(cls, record: Record) -> Ticket[Record]:
+    def completed(cls, record: Record, state: State = State.DONE, error: str | None = None) -> Ticket[Record]:
         """A ticket for a result that is already there."""
         ticket = cls(QUEUE, Owner(), None)
-        ticket._held = Status(State.DONE, record)
+        ticket._held = Status(state, record, error=error)
         return ticket
 
     @property
