@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from sympdash.engine.arrays import finite_array
-from sympdash.engine.dynamics.declarations import check_names
+from sympdash.engine.dynamics.declarations import check_grid, check_names
 from sympdash.engine.dynamics.model import check_numbers, check_times
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import Diverged, InputError
@@ -29,6 +29,7 @@ class Snapshots:
         parameters: for each name, a value for each trajectory.
         system: the system that they solve, if it is known.
         controls: (trajectories, K − 1, inputs), if that system was forced.
+        grid: the coordinates of the nodes along each of one or two axes, for plots. By default, the system's.
     """
 
     def __init__(
@@ -38,6 +39,7 @@ class Snapshots:
         parameters: Mapping[str, Any] | None = None,
         system: System | None = None,
         controls: Any = None,
+        grid: Sequence[Any] | None = None,
     ) -> None:
         given = finite_array(states, "states")
         self.states = given[None] if given.ndim == 2 else given
@@ -78,6 +80,7 @@ class Snapshots:
             self.controls = system.check_controls(controls, (count, length - 1))
         elif controls is not None:
             raise InputError("Snapshots with controls need their system, whose forcing matrix applies them.")
+        self.grid = check_grid(system.grid if grid is None and system is not None else grid, self.size)
 
     def __len__(self) -> int:
         return len(self.states)
@@ -117,7 +120,7 @@ class Snapshots:
             controls = controls[trajectories, first : last - 1]
         parameters = {name: values[trajectories] for name, values in self.parameters.items()}
         return Snapshots(
-            self.states[trajectories, times], self.times[times], parameters, self.system, controls
+            self.states[trajectories, times], self.times[times], parameters, self.system, controls, self.grid
         )
 
     def interior(self) -> np.ndarray:
