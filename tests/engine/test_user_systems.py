@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sympdash as sd
-from sympdash.engine.dynamics.identity import fingerprint
+from sympdash.engine.dynamics.fingerprint import fingerprint
 from sympdash.engine.reduction.sampling import Sampling
 
 

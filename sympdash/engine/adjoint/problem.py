@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Callable
-from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -15,6 +14,7 @@ import jax.numpy as jnp
 from jax.tree_util import register_dataclass
 
 from sympdash.engine.arrays import Array
+from sympdash.engine.compiled import compiled
 from sympdash.engine.dynamics.integrate import Field
 
 BLOCK_STEPS = 256
@@ -72,7 +72,7 @@ class Block(NamedTuple):
     """Their indices in those times. One past the last marks a row that does not count."""
 
 
-@jax.jit
+@compiled
 def block_of(problem: Problem, index: Array) -> Block:
     length, substeps, last = problem.block_steps, problem.substeps, len(problem.times) - 1
     first = index * length
@@ -114,7 +114,7 @@ def _point_costs(problem: Problem, index: Array, states: Array) -> Array:
     return total
 
 
-@jax.jit
+@compiled
 def block_cost(problem: Problem, index: Array, states: Array) -> Array:
     cost, block = _point_costs(problem, index, states), block_of(problem, index)
     if problem.running is not None:
@@ -122,7 +122,7 @@ def block_cost(problem: Problem, index: Array, states: Array) -> Array:
     return cost
 
 
-@jax.jit
+@compiled
 def costate_drive(problem: Problem, index: Array, states: Array) -> tuple[Array, Array]:
     """∂ℓ/∂x in the middle of each step, and the costate's jump at each state."""
     jumps = jax.grad(_point_costs, 2)(problem, index, states)
@@ -131,7 +131,7 @@ def costate_drive(problem: Problem, index: Array, states: Array) -> tuple[Array,
     return _at_middles(jax.grad(problem.running), problem, block_of(problem, index), states), jumps
 
 
-@partial(jax.jit, static_argnums=4)
+@compiled(static=("wanted",))
 def block_gradient(
     problem: Problem, index: Array, states: Array, costates: Array, wanted: tuple[int, ...]
 ) -> list[Array]:

@@ -16,6 +16,7 @@ from sympdash.engine.adjoint.problem import Problem
 from sympdash.engine.adjoint.steppers import Iterating
 from sympdash.engine.adjoint.sweeps import MEMORY, Sweeps
 from sympdash.engine.arrays import Array
+from sympdash.engine.compiled import compiled
 
 
 @partial(jax.custom_vjp, nondiff_argnums=(0, 1))
@@ -45,7 +46,7 @@ def _backward(sweeps: Sweeps, states: bool, saved: Any, cotangent: Array) -> tup
 _solve.defvjp(_forward, _backward, symbolic_zeros=True)
 
 
-@partial(jax.jit, static_argnames=("states", "memory", "solvers"))
+@compiled(static=("states", "memory", "solvers"))
 def differentiable_solve(
     problem: Problem,
     first: Array,

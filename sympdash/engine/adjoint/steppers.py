@@ -17,6 +17,7 @@ import numpy as np
 
 from sympdash.engine.adjoint.problem import Block, Problem, middles
 from sympdash.engine.arrays import Array, is_traced
+from sympdash.engine.compiled import compiled
 from sympdash.engine.dynamics.integrate import integrate
 from sympdash.engine.dynamics.midpoint import initial_memory, midpoint_step
 from sympdash.engine.dynamics.system import System
@@ -42,7 +43,7 @@ def _once_more(attempt: Callable[[], Array], _: Any) -> tuple[bool, Array]:
     return False, attempt()
 
 
-@partial(jax.jit, static_argnums=6)
+@compiled(static=("solver",))
 def _costates(
     problem: Problem, block: Block, states: Array, last: Array, sources: Array, jumps: Array, solver: str
 ) -> Array:

@@ -15,6 +15,7 @@ from sympdash.engine.adjoint.staging import staged
 from sympdash.engine.adjoint.steppers import Factorised, Iterating, Stepper
 from sympdash.engine.adjoint.sweeps import Forward, Sweeps
 from sympdash.engine.arrays import Array, is_traced
+from sympdash.engine.compiled import compiled
 from sympdash.engine.dynamics.integrate import solvers_for
 from sympdash.engine.dynamics.model import Model, check_numbers, even_step
 from sympdash.engine.dynamics.system import DENSE_SIZE, System
@@ -68,7 +69,7 @@ class BareField(Model):
         return {}
 
 
-@jax.jit
+@compiled
 def _pull(function: Callable[[Array], Array], at: Array, cotangent: Array) -> Array:
     return jax.vjp(function, at)[1](cotangent)[0]
 

@@ -1,11 +1,9 @@
-"""Two ways to recognise a user's system without storing its code."""
+"""Recognising a system by its values, without storing its code."""
 
 from __future__ import annotations
 
-import hashlib
 from typing import TYPE_CHECKING, NamedTuple
 
-import jax
 import numpy as np
 
 from sympdash.engine.geometry.symplectic import halves, join
@@ -64,20 +62,3 @@ class Probe(NamedTuple):
             if stored.shape != found.shape or not np.isclose(found, stored, 0, 1e-9 * scale, True).all():
                 return name
         return None
-
-
-def fingerprint(system: System) -> str:
-    """A hash of the traced functions, constants included, so that no edit keeps its old results."""
-    x0, theta = system.start(system.centre), system.centre
-    text = [system.total_energy.lower(x0, theta).as_text()]
-    try:
-        text.append(jax.jit(lambda theta: system.start(theta)).lower(theta).as_text())
-    except Exception:  # Any error means the same: a function in NumPy, known by its values instead.
-        low, high = np.reshape(list(system.parameters.values()), (-1, 2)).T
-        thetas = [low, high, *np.random.default_rng(0).uniform(low, high, (64, len(low)))]
-        text += [hashlib.sha256(system.start(theta)).hexdigest() for theta in thetas]
-    forcing = None if system.forcing is None else hashlib.sha256(system.forcing.tobytes()).hexdigest()
-    text.append(
-        repr((system.parameters, system.t_end, system.steps, system.substeps, system.margin, forcing))
-    )
-    return hashlib.sha256("\n".join(text).encode()).hexdigest()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
@@ -12,15 +11,17 @@ import jax.numpy as jnp
 import numpy as np
 from jax.tree_util import Partial
 
-from sympdash.engine.arrays import Array, array_module, is_traced, real_array
+from sympdash.engine.arrays import Array, is_traced, real_array
+from sympdash.engine.compiled import compiled, without_cached
 from sympdash.engine.dynamics import declarations
+from sympdash.engine.dynamics.equations import Equations
 from sympdash.engine.dynamics.integrate import Field
 from sympdash.engine.dynamics.lagrangian import hamiltonian_form
 from sympdash.engine.dynamics.model import MAX_STEPS, Model, even_step, scalar
 from sympdash.engine.dynamics.quadratic import QuadraticForm, dense_midpoint
 from sympdash.engine.dynamics.sparse_newton import SparseJacobian, sparse_midpoint
 from sympdash.engine.errors import InputError
-from sympdash.engine.geometry.symplectic import apply_j, halves, j_times, join
+from sympdash.engine.geometry.symplectic import j_times, join
 from sympdash.engine.options import Option
 
 MARGIN = Option("margin", 0.0, "Sampling beyond each end of a range, as a part of it.", float, bounds=(0, 1))
@@ -28,20 +29,9 @@ DENSE_SIZE = 16
 BATCH_NODES = 4096
 
 
-@dataclass(frozen=True)
-class _HamiltonianField:
-    """J∇H + B u. Equal systems give equal fields, and so share their compiled code."""
-
-    system: System
-
-    def __call__(self, x: Array, u: Array | None, theta: Array, t: Array) -> Array:
-        velocity = apply_j(jax.grad(self.system.total_energy)(x, theta))
-        return velocity if u is None else velocity + self.system.forcing @ u
-
-
-@partial(jax.jit, static_argnums=0)
-def _energies(system: System, states: Array, theta: Array) -> tuple[Array, Array]:
-    return jax.vmap(jax.value_and_grad(system.total_energy), (0, None))(states, theta)
+@compiled(static=("equations",))
+def _energies(equations: Equations, states: Array, theta: Array) -> tuple[Array, Array]:
+    return jax.vmap(jax.value_and_grad(equations.total_energy), (0, None))(states, theta)
 
 
 class System(Model):
@@ -104,14 +94,15 @@ class System(Model):
         self._verify()
 
     @cached_property
+    def equations(self) -> Equations:
+        return Equations.of(self)
+
+    @property
     def total_energy(self) -> Any:
         """H(x, θ) of one state, traceable."""
-        return jax.jit(lambda x, theta: self.hamiltonian(*halves(x), **self.named(theta)))
+        return self.equations.total_energy
 
-    def __getstate__(self) -> dict[str, Any]:
-        """For a trip to a cluster's worker, where compiled code is made again."""
-        cached = {name for name in vars(self) if isinstance(getattr(type(self), name, None), cached_property)}
-        return {name: value for name, value in vars(self).items() if name not in cached}
+    __getstate__ = without_cached
 
     @staticmethod
     def from_lagrangian(
@@ -131,7 +122,7 @@ class System(Model):
 
     @cached_property
     def field(self) -> Field:
-        return Partial(_HamiltonianField(self))
+        return Partial(self.equations)
 
     def start(self, theta: Array) -> Array:
         pair = self.initial_state(**self.named(theta)) if callable(self.initial_state) else self.initial_state
@@ -161,13 +152,12 @@ class System(Model):
             gradient = self.quadratic.gradient(rows, np.asarray(self.coefficients(np.asarray(theta))))
             energy = np.einsum("ki,ki->k", rows, gradient) / 2
         else:
-            energy, gradient = map(xp.asarray, _energies(self, rows, theta))
+            energy, gradient = map(xp.asarray, _energies(self.equations, rows, theta))
         return energy.reshape(np.shape(states)[:-1]), gradient.reshape(np.shape(states))
 
     def coefficients(self, theta: Array) -> Array:
         """The cₖ(θ) of a declared quadratic form."""
-        assert self.quadratic is not None
-        return array_module(theta).asarray(self.quadratic.coefficients(self.named(theta)))
+        return self.equations.coefficients(theta)
 
     def advance(
         self, x0: np.ndarray, times: np.ndarray, theta: np.ndarray, controls: np.ndarray | None

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
 from sympdash.engine.arrays import Array
+from sympdash.engine.compiled import compiled
 
 DEGREES = {"float32": 5, "float64": 10}
 """Enough for an error of a few units in the last place."""
@@ -32,13 +33,13 @@ def _of_turns(turns: Array) -> Array:
 
 
 @jax.custom_jvp
-@jax.jit
+@compiled
 def sine(x: Array) -> Array:
     return _of_turns(x * (1 / math.tau))
 
 
 @jax.custom_jvp
-@jax.jit
+@compiled
 def _cosine(x: Array) -> Array:
     return _of_turns(x * (1 / math.tau) + 0.25)
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
+from copy import copy
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -17,10 +19,10 @@ from sympdash.engine.reduction.methods import METHODS
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.progress import Progress
 from sympdash.engine.reduction.run import RECIPE, Run, SystemRef
+from sympdash.engine.reduction.sampling import Sampling
 from sympdash.engine.reduction.snapshots import Snapshots, sample
 
 SMALL_NUMBERS = 2**23
-_remembered = lru_cache(maxsize=6)(sample)
 
 
 def training(
@@ -71,7 +73,19 @@ def run_snapshots(run: Run, source: System | Snapshots | None = None) -> Snapsho
     if isinstance(source, Snapshots) and source.sampling == run.sampling:
         return source
     numbers = len(run.sampling.thetas(system)) * len(system.times_until(run.sampling.t_end)) * 2 * system.size
-    return (_remembered if numbers <= SMALL_NUMBERS else sample)(system, run.sampling)
+    if numbers > SMALL_NUMBERS:
+        return sample(system, run.sampling)
+    data = copy(_remembered(weakref.ref(system), run.sampling))
+    data.system = system
+    return data
+
+
+@lru_cache(maxsize=6)
+def _remembered(system: Callable[[], System], sampling: Sampling) -> Snapshots:
+    """Neither the key nor the result keeps the system alive."""
+    data = sample(system(), sampling)
+    data.system = None
+    return data
 
 
 def _records(run: Run, source: System | Snapshots) -> Iterator[Progress]:

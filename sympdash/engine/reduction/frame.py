@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import jax
 import numpy as np
 
+from sympdash.engine.compiled import without_cached
 from sympdash.engine.dynamics.identity import Probe
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.networks.autoencoder import Autoencoder
@@ -45,6 +46,8 @@ class Frame:
     held_out: bool
     stored_probe: Probe | None = None
     """What a file knew of a user's system."""
+
+    __getstate__ = without_cached
 
     @classmethod
     def of(

@@ -12,6 +12,7 @@ import numpy as np
 from jax.tree_util import Partial
 
 from sympdash.engine.arrays import Array, finite_array, is_traced, map_rows
+from sympdash.engine.compiled import compiled, without_cached
 from sympdash.engine.dynamics.integrate import Field
 from sympdash.engine.dynamics.model import Model, even_step
 from sympdash.engine.dynamics.quadratic import dense_midpoint
@@ -28,17 +29,17 @@ from sympdash.engine.reduction.stages import CotangentLift
 from sympdash.engine.reduction.starts import interpolate_starts
 from sympdash.engine.training.loop import Checkpoint
 
-_encode = jax.jit(Autoencoder.encode, static_argnums=0)
-_decode = jax.jit(Autoencoder.decode, static_argnums=0)
+_encode = compiled(Autoencoder.encode, static=("self",))
+_decode = compiled(Autoencoder.decode, static=("self",))
 
 
-@partial(jax.jit, static_argnums=0)
+@compiled(static=("network",))
 def _defects(network: Autoencoder, weights: Weights, form: Array, z: Array) -> Array:
     jacobians = jax.vmap(jax.jacfwd(partial(network.decode, weights)))(z)
     return abs(symplectic_residual(jacobians, form)).max(axis=(1, 2))
 
 
-@partial(jax.jit, static_argnums=0)
+@compiled(static=("latent",))
 def _learned_energies(
     latent: LatentField, weights: Weights, around: Surroundings, theta: Array, z: Array
 ) -> Array:
@@ -62,6 +63,8 @@ class ReducedModel(Model):
         self.linear = not self.network.decoder
         keeps_halves_apart = self.linear and not self.learned and isinstance(self.stage, CotangentLift)
         self.separable = keeps_halves_apart and self.system is not None and self.system.separable
+
+    __getstate__ = without_cached
 
     @property
     def symplectic(self) -> bool:

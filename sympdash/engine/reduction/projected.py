@@ -8,6 +8,7 @@ import numpy as np
 from jax.tree_util import Partial
 
 from sympdash.engine.arrays import Array, array_module
+from sympdash.engine.dynamics.equations import Equations
 from sympdash.engine.dynamics.integrate import Field
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.geometry.symplectic import apply_j
@@ -20,10 +21,10 @@ COLUMNS_AT_ONCE = 16
 class _Projected:
     """Σ cₖ(θ) (Aₖ y + bₖ) for a quadratic H. Its cost does not depend on the size of the system."""
 
-    system: System
+    equations: Equations
 
     def __call__(self, operators: Array, drifts: Array, y: Array, u: None, theta: Array, t: Array) -> Array:
-        coefficients = self.system.coefficients(theta).astype(y.dtype)
+        coefficients = self.equations.coefficients(theta).astype(y.dtype)
         terms = operators.astype(y.dtype) @ y + drifts.astype(y.dtype)
         return (coefficients[:, None] * terms).sum(axis=0)
 
@@ -32,15 +33,15 @@ class _Projected:
 class _Lifted:
     """Any other H, evaluated on the whole state. That is in float64, as a large offset or odd units need."""
 
-    system: System
+    equations: Equations
 
     def __call__(self, stage: Stage, y: Array, u: None, theta: Array, t: Array) -> Array:
-        return stage.restrict(self.system.field(stage.lift(y.astype(float)), None, theta, t))
+        return stage.restrict(self.equations(stage.lift(y.astype(float)), None, theta, t))
 
 
 def projected_field(system: System, stage: Stage) -> Field:
     if system.quadratic is None:
-        return Partial(_Lifted(system), stage)
+        return Partial(_Lifted(system.equations), stage)
     matrices = system.quadratic.matrices
 
     def fields(states: np.ndarray) -> np.ndarray:
@@ -48,13 +49,15 @@ def projected_field(system: System, stage: Stage) -> Field:
 
     groups = np.array_split(np.eye(stage.dim), -(-stage.dim // COLUMNS_AT_ONCE))
     operators = np.concatenate([fields(stage.expand(group)) for group in groups], axis=1).mT
-    return Partial(_Projected(system), np.ascontiguousarray(operators), fields(stage.offset[None])[:, 0])
+    return Partial(
+        _Projected(system.equations), np.ascontiguousarray(operators), fields(stage.offset[None])[:, 0]
+    )
 
 
 def affine_terms(field: Field | None, theta: Array) -> tuple[Array, Array] | None:
     """A and b, if a projected field is A y + b."""
     if not isinstance(field, Partial) or not isinstance(field.func, _Projected):
         return None
-    coefficients = field.func.system.coefficients(theta)
+    coefficients = field.func.equations.coefficients(theta)
     operators, drifts = field.args
     return array_module(theta).einsum("k,kij->ij", coefficients, operators), coefficients @ drifts

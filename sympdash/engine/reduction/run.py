@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sympdash.engine.dynamics.identity import fingerprint
+from sympdash.engine.dynamics.fingerprint import fingerprint
 from sympdash.engine.dynamics.system import MARGIN, System
 from sympdash.engine.errors import InputError
 from sympdash.engine.options import Option, check_options, is_whole

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from functools import cached_property
 from typing import Any, ClassVar
 
+from sympdash.engine.dynamics.equations import Equations
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import InputError
 from sympdash.engine.options import Option, check_options
@@ -26,6 +28,10 @@ class BuiltinSystem(System):
     @abstractmethod
     def declare(self, *settings: Any, **named: Any) -> dict[str, Any]:
         """The arguments of `System`."""
+
+    @cached_property
+    def equations(self) -> Equations:
+        return Equations.of(self, (type(self), *self.settings.values()))
 
     def _verify(self) -> None:
         """The tests check these declarations, which saves every user a compilation."""

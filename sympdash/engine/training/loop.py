@@ -6,7 +6,6 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -16,6 +15,7 @@ import numpy as np
 import optax
 
 from sympdash.engine.arrays import Array
+from sympdash.engine.compiled import compiled
 from sympdash.engine.training.optimizers import Optimizer
 
 STRIDE = 100
@@ -72,12 +72,12 @@ class _Carry(NamedTuple):
     moments: optax.OptState
 
 
-@partial(jax.jit, static_argnums=0, compiler_options=QUICK_COMPILATION)
+@compiled(static=("optimizer",), options=QUICK_COMPILATION)
 def _initial_state(optimizer: Optimizer, weights: Any, rate: Array, steps: Array) -> optax.OptState:
     return optimizer.build(rate, steps).init(weights)
 
 
-@partial(jax.jit, static_argnums=(0, 1), compiler_options=QUICK_COMPILATION)
+@compiled(static=("loss", "optimizer"), options=QUICK_COMPILATION)
 def _descend(
     loss: Callable[..., Array],
     optimizer: Optimizer,

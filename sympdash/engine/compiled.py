@@ -1,0 +1,130 @@
+"""`jax.jit` with a bounded memory. It is for module-level functions, whose code JAX would keep for good.
+
+Each kind of call gets a `jax.jit` of its own, and JAX frees compiled code together with that object. So a plain
+`jax.jit` is still right for a function that one object owns.
+"""
+
+from __future__ import annotations
+
+import inspect
+import itertools
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import dataclass, fields, is_dataclass
+from functools import cached_property, partial, wraps
+from typing import Any
+
+import jax
+from jax.extend.core import jaxprs_in_params
+from jax.tree_util import PyTreeDef, register_static
+
+CAPACITY = 60_000
+"""The size of all the code that is kept, in equations of its jaxprs."""
+LEAST_SIZE = 200
+BYTES_PER_EQUATION = 2_000
+"""Converts constants, which compiled code holds copies of, into a size."""
+
+
+@register_static
+@dataclass(frozen=True)
+class _Static:
+    value: Hashable
+
+
+@dataclass(eq=False)
+class _Code:
+    key: Hashable
+    call: Callable[..., Any]
+    parts: frozenset[int]
+    """The ids of the static values that it was made for."""
+    size: int
+    used: int
+
+
+# Threads share these without a lock, since `forget` runs wherever the garbage collector does. Each access is one
+# atomic operation, and a call that is running holds on to its code.
+_kept: dict[Hashable, _Code] = {}
+_calls = itertools.count()
+
+
+def compiled(
+    function: Callable[..., Any] | None = None,
+    *,
+    static: tuple[str, ...] = (),
+    options: Mapping[str, Any] | None = None,
+) -> Any:
+    """Compile like `jax.jit`, with the arguments named in `static` as constants and XLA's `options`."""
+    if function is None:
+        return partial(compiled, static=static, options=options)
+    places = [list(inspect.signature(function).parameters).index(name) for name in static]
+
+    @wraps(function)
+    def call(*given: Any, **named: Any) -> Any:
+        arguments = list(given)
+        for place, name in zip(places, static, strict=True):
+            if place < len(arguments):
+                arguments[place] = _Static(arguments[place])
+            elif name in named:
+                named[name] = _Static(named[name])
+        leaves, structure = jax.tree_util.tree_flatten((arguments, named))
+        key = (function, structure, *[getattr(leaf, "shape", ()) for leaf in leaves])
+        code = _kept.get(key) or _keep(key, _specialised(function, structure, options), structure, leaves)
+        code.used = next(_calls)
+        return code.call(*leaves)
+
+    return call
+
+
+def forget(identity: int) -> None:
+    """Free the code that was compiled for the static value with this `id`."""
+    for code in list(_kept.values()):
+        if identity in code.parts:
+            _kept.pop(code.key, None)
+
+
+def without_cached(self: object) -> dict[str, Any]:
+    """A `__getstate__` that leaves out cached properties. Compiled code is made again where the object arrives."""
+    cached = {name for name in vars(self) if isinstance(getattr(type(self), name, None), cached_property)}
+    return {name: value for name, value in vars(self).items() if name not in cached}
+
+
+def _specialised(function: Callable[..., Any], structure: PyTreeDef, options: Any) -> Any:
+    def plain(value: Any) -> Any:
+        return value.value if isinstance(value, _Static) else value
+
+    def of_leaves(*leaves: Any) -> Any:
+        arguments, named = structure.unflatten(leaves)
+        return function(*map(plain, arguments), **{name: plain(value) for name, value in named.items()})
+
+    of_leaves.__name__ = function.__name__
+    return jax.jit(of_leaves, compiler_options=options)
+
+
+def _keep(key: Hashable, call: Any, structure: PyTreeDef, leaves: list[Any]) -> _Code:
+    size = max(LEAST_SIZE, _size(call.trace(*leaves).jaxpr))
+    new = _kept.setdefault(key, _Code(key, call, frozenset(map(id, _parts(structure))), size, next(_calls)))
+    now, codes = next(_calls), list(_kept.values())
+    excess = sum(code.size for code in codes) - CAPACITY
+    # A training step is large and soon idle, so many go before a small solve that is still in use.
+    for code in sorted(codes, key=lambda code: (code.used - now) * code.size):
+        if excess > 0 and code is not new:
+            _kept.pop(code.key, None)
+            excess -= code.size
+    return new
+
+
+def _size(jaxpr: Any) -> int:
+    constants = sum(getattr(constant, "nbytes", 0) for constant in getattr(jaxpr, "consts", ()))
+    inner = (_size(part) for equation in jaxpr.eqns for part in jaxprs_in_params(equation.params))
+    return constants // BYTES_PER_EQUATION + len(jaxpr.eqns) + sum(inner)
+
+
+def _parts(value: Any) -> Iterator[Any]:
+    yield value
+    if isinstance(value, PyTreeDef):
+        inside = [value.node_data(), *value.children()]
+    elif is_dataclass(value) and not isinstance(value, type):
+        inside = [getattr(value, field.name) for field in fields(value)]
+    else:
+        inside = list(value) if isinstance(value, tuple) else []
+    for part in inside:
+        yield from _parts(part)
