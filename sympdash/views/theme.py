@@ -13,8 +13,10 @@ from typing import Any
 
 import panel as pn
 from bokeh import plotting
+from bokeh.models import LogAxis
 
 from sympdash.palette import METHOD_COLORS
+from sympdash.views.log_axis import label_log_axis
 
 FULL_COLOR = "#8A9099"
 MUTED_COLOR = "#80868F"
@@ -33,6 +35,8 @@ p {{ margin: 0 0 0.5em; }}
 .muted {{ color: {MUTED_TEXT}; font-size: 0.875em; }}
 .notice {{ border-left: 4px solid {WARNING_COLOR}; background: {WARNING_COLOR}22; padding: 0.3em 0.7em; }}
 .swatch {{ display: inline-block; width: 0.8em; height: 0.8em; border-radius: 50%; margin-right: 0.4em; }}
+.bar {{ height: 6px; margin-bottom: 0.4em; border-radius: 3px;
+    background: linear-gradient(to right, var(--panel-primary-color) var(--done), #8884 0); }}
 table {{ border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; overflow-wrap: normal; }}
 th, td {{ padding: 0.25em 0.6em; text-align: right; border-bottom: 1px solid {DIVIDER}; }}
 th {{ color: {MUTED_TEXT}; font-weight: 400; }}
@@ -101,6 +105,11 @@ def swatch(method: str) -> str:
     return f'<span class="swatch" style="background:{color(method)}"></span>'
 
 
+def progress_bar(share: float) -> str:
+    """Markup for `prose`: a bar that is filled up to `share`."""
+    return f'<div class="bar" role="progressbar" aria-valuenow="{100 * share:.0f}" style="--done:{share:.1%}"></div>'
+
+
 def number(value: float | None) -> str:
     """An error figure to three digits. None does not apply, and infinity is a diverged solve."""
     if value is None:
@@ -126,6 +135,12 @@ def _finish(plot: Any) -> None:
     plot.toolbar.logo = None
     plot.toolbar.autohide = True
     plot.toolbar_inner = True
+    for axis, lines in (
+        *zip(plot.xaxis, plot.xgrid, strict=False),
+        *zip(plot.yaxis, plot.ygrid, strict=False),
+    ):
+        if isinstance(axis, LogAxis):
+            label_log_axis(axis, lines)
     # The browser's restyling of these would come back to the server, a message for each.
     for part in (plot, plot.title, plot.toolbar, *plot.axis, *plot.grid):
         if part is not None:

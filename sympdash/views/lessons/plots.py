@@ -37,7 +37,8 @@ class Chart:
             y_range=Range1d(start=0.1, end=1),
             y_axis_type="log" if log else "linear",
         )
-        self.figure.yaxis.ticker.desired_num_ticks = 4
+        if not log:
+            self.figure.yaxis.ticker.desired_num_ticks = 4
         if shares:
             self.figure.yaxis.formatter = CustomJSTickFormatter(code=_PERCENT)
         self._sources: dict[str, ColumnDataSource] = {}

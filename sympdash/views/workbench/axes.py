@@ -26,7 +26,7 @@ def fixed_figure(
     }
     plot = theme.figure(title, x_label, styles={"height": _HEIGHT}, tools=tools, **ranges, **options)
     plot.toolbar_location = "right" if tools else None
-    for axis in plot.axis:
+    for axis in plot.xaxis if log else plot.axis:
         axis.ticker.desired_num_ticks = 4
     return plot
 
@@ -58,5 +58,4 @@ def cover_decades(axis: Any, arrays: Iterable[np.ndarray | None]) -> None:
     first, last = math.floor(math.log10(low or 0.01)), math.log10(high) + 0.1
     first = max(first, -16)
     last = min(math.ceil(2 * last) / 2, first + _MOST_DECADES)
-    # With fewer than two decades Bokeh ticks a logarithmic axis as a linear one.
-    span(axis, 10.0 ** min(first, math.floor(last) - 2), 10.0**last)
+    span(axis, 10.0 ** min(first, math.floor(last) - 1), 10.0**last)
