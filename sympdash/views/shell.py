@@ -26,6 +26,7 @@ from sympdash.views.session import current_visitor, in_session
 from sympdash.views.stranded import send_stranded_updates
 from sympdash.views.toolbar import Toolbar
 from sympdash.views.tuning import Tuning
+from sympdash.views.typing_first import TypingFirst
 
 if TYPE_CHECKING:
     from sympdash.views.workbench.page import WorkbenchPage
@@ -98,7 +99,9 @@ class Shell(pn.viewable.Viewer):
         # Page would measure a new plot before laying it out, and fail. A column between them swaps safely.
         self._main = pn.Column(sizing_mode="stretch_width")
         tuning = [Tuning(margin=0)] if in_session() else []
-        self._page = template(header=[self._toolbar, projector, *tuning], main=[self._main])
+        self._page = template(
+            header=[self._toolbar, projector, TypingFirst(margin=0), *tuning], main=[self._main]
+        )
         self._show()
         self._output = NotebookOutput(self._page) if in_notebook() and not in_session() else None
         self._ticker = PeriodicCallback(callback=self._tick, period=_TICK_MILLISECONDS, background=True)
