@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import keyword
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from sympdash.engine.dynamics.system import System
@@ -13,6 +14,12 @@ from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.systems import SYSTEMS
 from sympdash.files.snapshots.origin import FileSnapshots
 
+_DOCSTRING = """Reproduces a run of sympdash.
+
+Another kind of processor rounds differently, and training amplifies that.
+"""
+_CENTRE = "system.solve(**system.named(system.centre))"
+
 
 def file_stem(run: Run) -> str:
     """A name for a run's files, such as wave-sae-4. It holds none of a user's text."""
@@ -20,31 +27,75 @@ def file_stem(run: Run) -> str:
     return f"{source}-{run.method}-{run.dim}"
 
 
-def reproducing_script(run: Run, source: System | Snapshots | None = None, label: str = "") -> str:
+@dataclass(frozen=True)
+class Measurement:
+    """What a script measures its model against: a full solve, or a piece of the snapshots in its file."""
+
+    description: str
+    solve: Mapping[str, float] | None = None
+    """The keywords of the system's `solve`."""
+    trajectory: int = 0
+    times: tuple[int | None, int | None] = (None, None)
+    """The ends of a slice."""
+
+
+def reproducing_script(
+    run: Run,
+    source: System | Snapshots | None = None,
+    label: str = "",
+    measurement: Measurement | None = None,
+    stop_at: int | None = None,
+) -> str:
     """A script that makes the run's model again, saves it and prints its errors.
 
     For a run on a file, `source` is what `read_snapshots` gave, whether the run used all of it or the first
-    part of its `split()`. A script for a user's system takes FILE.py:NAME as its argument.
+    part of its `split()`. A script for a user's system takes FILE.py:NAME as its argument. `stop_at` is the
+    last checkpoint of a training that was stopped.
     """
-    lines = ['"""Reproduces a run of sympdash."""', "", *_system(run.system)]
+    lines = [f'"""{_DOCSTRING}"""', "", *_system(run.system)]
     if run.sampling is not None:
         lines.append(f"data = {_call('sd.snapshots', ['system'], _sampling(run.sampling))}")
-        errors = "rom.errors(**system.named(system.centre))"
+        description, truth = "A full solve in the middle of the ranges.", _CENTRE
     else:
-        reading, errors = _snapshots(run, source)
+        reading, description, truth = _snapshots(run, source)
         lines += reading
-    options = {"dim": run.dim, "seed": run.seed} | dict(run.options)
+    if measurement is not None:
+        description, truth = measurement.description, _truth(measurement)
+    stem = file_stem(run) + ("" if stop_at is None else f"-step{stop_at}")
     lines += [
-        f"rom = {_call('sd.reduce', ['data', _literal(run.method)], options)}",
+        *_training(run, stop_at),
         # The name holds the key of what was really made, so that it replaces no other model.
-        f'rom.save(f"{file_stem(run)}-{{rom.run.key[:8]}}.safetensors")',
+        f'rom.save(f"{stem}-{{rom.run.key[:8]}}.safetensors")',
         "",
+        f"errors = rom.errors(against={truth})",
         *([f"print({_literal(label)})"] if label else []),
-        f"print({errors})",
+        f"print({_literal('Measured against: ' + description)})",
+        "print(errors)",
         f'if rom.run.key[:16] != "{run.key[:16]}":',
         '    print("This is another run: the system, the data or the version of sympdash has changed.")',
     ]
     return "\n".join(lines) + "\n"
+
+
+def _training(run: Run, stop_at: int | None) -> list[str]:
+    arguments = ["data", _literal(run.method)]
+    options = {"dim": run.dim, "seed": run.seed} | dict(run.options)
+    if stop_at is None:
+        return [f"rom = {_call('sd.reduce', arguments, options)}"]
+    return [
+        f"for progress in {_call('sd.training', arguments, options)}:",
+        f"    if progress.step >= {stop_at}:  # The last checkpoint that the run reached.",
+        "        break",
+        'print(f"Trained for {progress.step:,} of {progress.steps:,} steps.")',
+        "rom = progress.best",
+    ]
+
+
+def _truth(measurement: Measurement) -> str:
+    if measurement.solve is not None:
+        return _call("system.solve", [], measurement.solve)
+    times = "" if measurement.times == (None, None) else f", times=slice{measurement.times}"
+    return f"snapshots.select([{measurement.trajectory}]{times})"
 
 
 def _system(system: SystemRef | None) -> list[str]:
@@ -70,17 +121,23 @@ def _sampling(sampling: Sampling) -> dict[str, Any]:
     return {n: v for n, v in given.items() if v is not None} | {n: list(v) for n, v in sampling.values}
 
 
-def _snapshots(run: Run, source: System | Snapshots | None) -> tuple[list[str], str]:
-    """The lines that read the data, and the expression for the errors."""
+def _snapshots(run: Run, source: System | Snapshots | None) -> tuple[list[str], str, str]:
+    """The lines that read the data, and all that is best to measure against, in words and as an expression."""
     if isinstance(source, FileSnapshots):
-        lines = [f"data = {_call('sd.read_snapshots', [_literal(source.file)], source.layout)}"]
+        lines = [f"snapshots = {_call('sd.read_snapshots', [_literal(source.file)], source.layout)}"]
     else:
-        lines = ['data = sd.read_snapshots("snapshots.npz")  # Put the name of your file here.']
+        lines = ['snapshots = sd.read_snapshots("snapshots.npz")  # Put the name of your file here.']
     if run.system is not None:
-        lines.append("data = sd.Snapshots(data.states, data.times, data.parameters, system)")
-    if isinstance(source, FileSnapshots) and source.digest != run.data:
-        return [*lines, "data, held_out = data.split()"], "rom.errors(against=held_out)"
-    return lines, '"On the training data:", rom.errors(against=data)'
+        lines.append(
+            "snapshots = sd.Snapshots(snapshots.states, snapshots.times, snapshots.parameters, system)"
+        )
+    if isinstance(source, Snapshots) and source.digest != run.data:
+        return (
+            [*lines, "data, held_out = snapshots.split()"],
+            "All held-out data, at their worst.",
+            "held_out",
+        )
+    return [*lines, "data = snapshots"], "The training data, so this is no test.", "data"
 
 
 def _call(function: str, arguments: list[str], keywords: Mapping[str, Any]) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -16,13 +17,15 @@ from sympdash.engine.reduction.progress import Progress
 from sympdash.engine.reduction.run import Run
 from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.systems import BuiltinSystem, build_system
-from sympdash.models.cache import RunCache
+from sympdash.models.cache import RunCache, entry_name
 from sympdash.models.limits import Limits
-from sympdash.models.queue import QUEUE, JobQueue, Owner, Record, State, Ticket
+from sympdash.models.queue import QUEUE, JobQueue, Owner, Record, State, Status, Ticket
 
 GRACE_SECONDS = 60.0
 KEPT_RUNS = 50
+KEPT_REMOVALS = 10
 LABEL_LENGTH = 200
+SECONDS_WORTH_WATCHING = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +36,8 @@ class VisitorRun:
     label: str
     ticket: Ticket[Progress]
     origin: Literal["queue", "cache", "added"] = "queue"
+    source_name: str = ""
+    """Of the upload that it was trained on, which it may outlive."""
 
     @property
     def model(self) -> ReducedModel | None:
@@ -45,7 +50,7 @@ class Visitor(Owner):
     """`kept` holds what a page wants back after a reload, such as an upload or a ticket.
 
     Keep plain values there, never views or watched Param objects: those would keep a closed page alive.
-    With a `cache` and a `secret`, the table of finished runs also outlives the server.
+    With a `cache` and a `secret`, the table of runs also outlives the server.
     """
 
     def __init__(
@@ -55,9 +60,12 @@ class Visitor(Owner):
         cache: RunCache | None = None,
         secret: str | None = None,
     ) -> None:
-        self.limits, self.queue, self._cache, self._secret = limits, queue, cache, secret
+        self.limits, self.queue, self.cache, self._secret = limits, queue, cache, secret
         earlier = cache.load_table(secret) if cache and secret else ()
-        self.runs = tuple(_finished(model, label, "cache") for model, label in earlier)
+        self.runs = tuple(_ended(status, label, "cache") for status, label in earlier)
+        self.removed: list[tuple[int, VisitorRun]] = []
+        """The latest runs taken off the table, each with the place that it had."""
+        self._saved = self._table()
         self.kept: dict[str, Any] = {}
         self.open_pages = 0
         self.left_at: float | None = None
@@ -89,47 +97,108 @@ class Visitor(Owner):
         self.check_system(system)
         return system
 
-    def train(self, run: Run, source: System | Snapshots | None = None, label: str = "") -> VisitorRun:
+    def train(
+        self,
+        run: Run,
+        source: System | Snapshots | None = None,
+        label: str = "",
+        source_name: str = "",
+        watch: bool = False,
+    ) -> VisitorRun:
         """Start a run, join it if someone else has, or take it from the cache, and list it last in `runs`.
 
-        `source` is needed for a user's system or snapshots.
+        `source` is needed for a user's system or snapshots. With `watch`, the training is what the visitor
+        came for, so a run that is finished or nearly so begins again.
         """
         if self.limits:
             self.limits.check_run(run, source)
-        for known in self.runs:
-            given_up = known.ticket.status.state in (State.CANCELLED, State.FAILED)
-            if known.run == run and known.origin != "added" and not given_up:
-                known.ticket.resume()
-                return self._list(replace(known, label=label or known.label))
-        if model := self._cached(run, source):
-            return self._list(_finished(model, label, "cache"))
-        work = partial(_records, run, source, self.limits, self._cache)
-        return self._list(VisitorRun(run, label, self.submit(work, None if run.private else run.key)))
+        for known in reversed(self.runs):
+            status = known.ticket.status
+            if known.run == run and known.origin != "added":
+                label = label or known.label
+                if not status.finished or (status.state is State.DONE and not watch):
+                    known.ticket.resume()
+                    return self._list(replace(known, label=label))
+        if not watch and (cached := self._cached(run, source)):
+            return self._list(_ended(cached, label, "cache"))
+        work = partial(_records, run, source, self.limits, self.cache)
+        for sitting in itertools.count():
+            ticket = self.submit(work, None if run.private else (run.key, sitting))
+            if not (watch and _nearly_over(ticket.status.record)):
+                break
+            ticket.cancel()
+        return self._list(VisitorRun(run, label, ticket, source_name=source_name))
+
+    def has_result(self, run: Run) -> bool:
+        """Whether `train` could give this run without training it."""
+        return any(entry.run == run and _is_done(entry) for entry in self.runs) or bool(
+            self.cache and not run.private and self.cache.has(run)
+        )
+
+    def skip(self, entry: VisitorRun, source: System | Snapshots | None = None) -> None:
+        """Stop watching a training, and take its result from an earlier one."""
+        entry.ticket.cancel()
+        self._keep(known for known in self.runs if known.ticket is not entry.ticket)
+        self.train(entry.run, source, entry.label, entry.source_name)
 
     def records(self, run: Run, source: System | Snapshots | None = None) -> Iterator[Progress]:
         """A run for use inside a larger job: limited and cached like any other, but not queued or listed."""
         if self.limits:
             self.limits.check_run(run, source)
-        if model := self._cached(run, source):
-            yield Progress.finished(model)
+        if (cached := self._cached(run, source)) and cached.record:
+            yield cached.record
         else:
-            yield from _records(run, source, self.limits, self._cache)
+            yield from _records(run, source, self.limits, self.cache)
 
     def add_model(self, model: ReducedModel, label: str = "") -> VisitorRun:
         """List a finished model, such as an uploaded one. It never stands in for the run that it claims."""
-        return self._list(_finished(model, label, "added"))
+        return self._list(_ended(Status(State.DONE, Progress.finished(model)), label, "added"))
 
     def relabel(self, entry: VisitorRun, label: str) -> None:
         renamed = replace(entry, label=label[:LABEL_LENGTH])
         self._keep(renamed if known.ticket is entry.ticket else known for known in self.runs)
 
     def remove(self, entry: VisitorRun) -> None:
+        """Take a run off the table. One that is under way is cancelled."""
         entry.ticket.cancel()
+        places = [(place, known) for place, known in enumerate(self.runs) if known.ticket is entry.ticket]
+        self.removed = [*self.removed, *places][-KEPT_REMOVALS:]
         self._keep(known for known in self.runs if known.ticket is not entry.ticket)
 
-    def _cached(self, run: Run, source: System | Snapshots | None) -> ReducedModel | None:
+    def undo_removal(self) -> VisitorRun | None:
+        if not self.removed:
+            return None
+        place, entry = self.removed.pop()
+        self._keep([*self.runs[:place], entry, *self.runs[place:]])
+        return entry
+
+    def take_stock(self) -> None:
+        """Catch up with runs that have ended: a repeated one gets a single row, and the table is saved."""
+        done = [entry for entry in self.runs if _is_done(entry)]
+        repeated = set(done) - set({entry.run: entry for entry in done}.values())
+        self.runs = tuple(entry for entry in self.runs if entry not in repeated)
+        if self.cache is None or self._secret is None or (table := self._table()) == self._saved:
+            return
+        for entry in self.runs:
+            status = entry.ticket.status
+            name = entry_name(entry.run, status)
+            # The worker stores a run that it finishes.
+            if name in table and name not in self._saved and name != entry.run.key:
+                self.cache.store_run(status)
+        self.cache.store_table(self._secret, table)
+        self._saved = table
+
+    def _table(self) -> dict[str, str]:
+        # A user's system is not at hand when the table is read back, but `train` finds its runs too.
+        return {
+            entry_name(entry.run, entry.ticket.status): entry.label
+            for entry in self.runs
+            if entry.origin != "added" and not entry.run.private and _is_built_in(entry.run)
+        }
+
+    def _cached(self, run: Run, source: System | Snapshots | None) -> Status[Progress] | None:
         system = source.system if isinstance(source, Snapshots) else source
-        return self._cache.load(run.key, system) if self._cache and not run.private else None
+        return self.cache.load_run(run.key, system) if self.cache and not run.private else None
 
     def _list(self, entry: VisitorRun) -> VisitorRun:
         entry = replace(entry, label=entry.label[:LABEL_LENGTH])
@@ -142,24 +211,27 @@ class Visitor(Owner):
 
     def _keep(self, runs: Iterable[VisitorRun]) -> None:
         self.runs = tuple(runs)
-        if self._cache and self._secret:
-            # A user's system is not at hand when the table is read back, but `train` finds its runs too.
-            self._cache.store_table(
-                self._secret,
-                {
-                    entry.run.key: entry.label
-                    for entry in self.runs
-                    if entry.origin != "added" and not entry.run.private and _is_built_in(entry.run)
-                },
-            )
+        self.take_stock()
+
+
+def _is_done(entry: VisitorRun) -> bool:
+    return entry.origin != "added" and entry.ticket.status.state is State.DONE
+
+
+def _nearly_over(progress: Progress | None) -> bool:
+    if progress is None or progress.remaining is None:
+        return False
+    return 2 * progress.step > progress.steps and progress.remaining < SECONDS_WORTH_WATCHING
 
 
 def _is_built_in(run: Run) -> bool:
     return run.system is not None and run.system.fingerprint is None
 
 
-def _finished(model: ReducedModel, label: str, origin: Literal["cache", "added"]) -> VisitorRun:
-    return VisitorRun(model.run, label, Ticket.completed(Progress.finished(model)), origin)
+def _ended(status: Status[Progress], label: str, origin: Literal["cache", "added"]) -> VisitorRun:
+    assert status.record is not None
+    ticket = Ticket.completed(status.record, status.state, status.error)
+    return VisitorRun(status.record.best.run, label, ticket, origin)
 
 
 def _records(
@@ -169,5 +241,5 @@ def _records(
         if limits:
             limits.check_progress(progress)
         if progress.done and cache:
-            cache.store(progress.best)
+            cache.store_run(Status(State.DONE, progress))
         yield progress

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sympdash.engine.reduction.measures import Errors
@@ -26,6 +26,10 @@ class Result:
 
     def covers(self, tests: Iterable[Point]) -> bool:
         return all(point in self.errors for point in tests)
+
+    def merged_with(self, earlier: Result | None) -> Result:
+        """This result, with an earlier one's figures at other test points."""
+        return self if earlier is None else replace(self, errors={**earlier.errors, **self.errors})
 
     def to_dict(self) -> dict[str, Any]:
         errors = [{"at": dict(point), **found.as_dict()} for point, found in self.errors.items()]

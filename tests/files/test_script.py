@@ -1,5 +1,6 @@
 import runpy
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import sympdash as sd
 from sympdash.cli.system_spec import load_system
 from sympdash.engine.reduction.sampling import Sampling
 from sympdash.files.script import reproducing_script
+from sympdash.files.trajectories import trajectory_bytes
 
 SPRING = """
 import sympdash as sd
@@ -45,7 +47,7 @@ def test_a_label_is_printed_and_never_run(execute, capsys):
     label = '"""\'); raise SystemExit("\\\n\r\0 {1/0} μ'
     run = sd.Run.describe(sd.LinearWave(nodes=16), "pod", 2, sampling=Sampling(count=2))
     execute(reproducing_script(run, label=label))
-    assert capsys.readouterr().out.startswith(label + "\nErrors(")
+    assert capsys.readouterr().out.startswith(label + "\nMeasured against")
 
 
 def test_a_users_system_is_the_argument_and_an_edit_is_noticed(execute, tmp_path, capsys):
@@ -59,3 +61,15 @@ def test_a_users_system_is_the_argument_and_an_edit_is_noticed(execute, tmp_path
     execute(reproducing_script(run), "mine.py:spring")
     assert "another run" in capsys.readouterr().out
     assert len(list(tmp_path.glob("*.safetensors"))) == 2
+
+
+@pytest.mark.parametrize("kind", ["built-in", "own-system", "upload"])
+def test_scripts_of_the_first_release_still_run(execute, tmp_path, capsys, kind):
+    (tmp_path / "mine.py").write_text(SPRING)
+    (tmp_path / "runs.npz").write_bytes(
+        trajectory_bytes(sd.snapshots(sd.LinearWave(nodes=16), count=6), "npz")
+    )
+    script = Path(__file__).with_name("released") / f"{kind}.py.txt"
+    rom = execute(script.read_text(encoding="utf-8"), *["mine.py:spring"] * (kind == "own-system"))
+    assert "Errors(projection=" in capsys.readouterr().out
+    assert [sd.load(path).dim for path in tmp_path.glob("*.safetensors")] == [rom.dim]

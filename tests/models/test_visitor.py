@@ -74,7 +74,7 @@ def test_runs_on_uploads_are_neither_shared_nor_written_to_disk(server, release,
     assert finish(first) is not finish(second)
     assert computed == [run, run]
     assert server.arrive("c").runs == ()
-    assert {path.read_bytes() for path in tmp_path.iterdir()} == {b"{}"}
+    assert not list(tmp_path.iterdir())
 
 
 def test_an_uploaded_model_never_stands_in_for_the_run_that_it_claims(server, computed):
@@ -197,3 +197,75 @@ def test_a_diverged_training_says_so_keeps_its_best_model_and_is_not_cached(serv
     assert "Training diverged at step" in entry.ticket.wait(PATIENCE).error
     assert entry.model.dim == 4
     assert server.cache.load(entry.run.key) is None
+
+
+ENDLESS = sd.Run.describe(WAVE, "sae", 2, depth=1, width=4, steps=100_000)
+
+
+def past_a_checkpoint(entry):
+    while not (record := entry.ticket.wait(0.02).record) or not record.history:
+        assert not entry.ticket.status.finished
+    return entry
+
+
+def test_a_restart_keeps_cancelled_runs_apart_from_finished_ones_and_the_seconds_of_both(server, tmp_path):
+    visitor = server.arrive("a")
+    finish(visitor.train(PSD))
+    past_a_checkpoint(visitor.train(ENDLESS, label="stopped")).ticket.cancel()
+    visitor.take_stock()
+    restarted = Visitors(Limits(), RunCache(tmp_path), server.queue).arrive("a")
+
+    def facts(entry):
+        status = entry.ticket.status
+        progress = status.record
+        return entry.run, entry.label, status.state, progress.step, progress.steps, progress.seconds
+
+    assert list(map(facts, restarted.runs)) == list(map(facts, visitor.runs))
+    assert all(entry.ticket.status.record.seconds > 0 for entry in restarted.runs)
+    before, after = (one.runs[1].model.decode(np.ones(2)) for one in (visitor, restarted))
+    np.testing.assert_array_equal(before, after)
+    assert not restarted.has_result(ENDLESS)
+
+
+def test_whoever_comes_to_watch_sees_a_finished_run_again_or_skips_to_its_result(server, computed):
+    finish(server.arrive("a").train(PSD))
+    newcomer = server.arrive("b")
+    for label in ("first", ""):
+        entry = newcomer.train(PSD, label=label, watch=True)
+        finish(entry)
+    newcomer.take_stock()
+    assert (newcomer.runs, entry.label, computed) == ((entry,), "first", [PSD] * 3)
+
+    hurried, gate = server.arrive("c"), threading.Event()
+    server.queue.submit(lambda: [gate.wait(PATIENCE)])
+    hurried.skip(hurried.train(PSD, watch=True))
+    gate.set()
+    assert [(entry.origin, entry.model.run) for entry in hurried.runs] == [("cache", PSD)]
+
+
+@pytest.mark.parametrize(("remaining", "joins"), [(60.0, True), (0.5, False)])
+def test_a_watcher_joins_a_training_unless_it_is_nearly_over(server, monkeypatch, remaining, joins):
+    record = replace(next(sd.training(WAVE, "psd", 4)), step=90, steps=100, remaining=remaining, done=False)
+    reached, gate = threading.Event(), threading.Event()
+
+    def training(run, source):
+        yield record
+        reached.set()
+        gate.wait(PATIENCE)
+
+    monkeypatch.setattr(visitor_module, "run_training", training)
+    server.arrive("a").train(PSD, watch=True)
+    assert reached.wait(PATIENCE)
+    seen = server.arrive("b").train(PSD, watch=True).ticket.status.record
+    gate.set()
+    assert (seen is record) == joins
+
+
+def test_removals_are_undone_in_turn(server):
+    visitor = server.arrive("a")
+    runs = tuple(visitor.train(replace(PSD, dim=dim)) for dim in (2, 4, 6))
+    for entry in runs[1::-1]:
+        finish(entry)
+        visitor.remove(entry)
+    assert [visitor.undo_removal() for _ in range(3)] == [runs[0], runs[1], None]
+    assert visitor.runs == runs

@@ -22,6 +22,7 @@ from sympdash.files.shipped import shipped_model
 from sympdash.models.latest import BASES, SOLVES, Latest
 from sympdash.models.queue import State, Status, Ticket
 from sympdash.models.visitor import Visitor, VisitorRun
+from sympdash.models.workbench.problem import DataProblem
 from sympdash.models.workbench.scene import Contender, Scene, solve_scene
 from sympdash.models.workbench.settings import NO_DATA, Choice, Settings
 
@@ -91,8 +92,20 @@ class Workbench(param.Parameterized):
         problem = self._choice.problem
         if problem.source is None:
             raise InputError(NO_DATA)
-        self.visitor.train(self._choice.run, problem.source, label)
+        run, name = self._choice.run, problem.label if isinstance(problem, DataProblem) else ""
+        self.visitor.train(run, problem.source, label, name, watch=self._trains(run))
         self._pinned = None
+        self.refresh()
+
+    @property
+    def can_skip(self) -> bool:
+        """Whether the run under way has been finished before."""
+        return bool(self.status and not self.status.finished and self.visitor.has_result(self.entry.run))
+
+    def skip(self) -> None:
+        """Go straight to the result."""
+        if self.can_skip:
+            self.visitor.skip(self.entry, self._choice.problem.source)
         self.refresh()
 
     def pause(self) -> None:
@@ -130,6 +143,10 @@ class Workbench(param.Parameterized):
             self.visitor.remove(self.entry)
         self.refresh()
 
+    def undo_removal(self) -> None:
+        if entry := self.visitor.undo_removal():
+            self.show(entry)
+
     def relabel(self, label: str) -> None:
         if self.entry in self.visitor.runs and label != self.entry.label:
             self.visitor.relabel(self.entry, label)
@@ -142,6 +159,7 @@ class Workbench(param.Parameterized):
         return self._choice.problem.solve(model, self._choice.case)
 
     def refresh(self) -> None:
+        self.visitor.take_stock()
         entry = self._find_entry()
         status = None if entry is None else entry.ticket.status
         with param.parameterized.batch_call_watchers(self):

@@ -27,6 +27,7 @@ from sympdash.models.limits import Limits
 from sympdash.models.workbench.series import Series, Thinning
 
 TRAJECTORY = "trajectory"
+TIMES = Option("times", "held out", "", str, ("held out", "used in training"))
 # How far a slider goes beyond each end of a range, as a part of it.
 _REACH = 0.3
 # Where in its range a parameter starts: at none of the usual training values, and at the paper's μ = 0.51.
@@ -38,7 +39,7 @@ _KEPT_MODELS = 16
 class Case:
     """What to solve: the sliders' values, and the length of time in units of the data's."""
 
-    values: tuple[tuple[str, float], ...]
+    values: tuple[tuple[str, Any], ...]
     horizon: float = 1.0
 
 
@@ -136,31 +137,52 @@ class SystemProblem(Problem):
 
 
 class DataProblem(Problem):
-    """Models see only the training part of the data. The slider picks a trajectory, at first a held-out one."""
+    """Models see only the training part of the data, and are judged at first on what is held out.
+
+    That is some of the trajectories or, where there are few, the last times of each.
+    """
 
     source: Snapshots
     can_extend = False
 
     def __init__(self, data: Snapshots, label: str) -> None:
-        self.held_out = [int(index) + 1 for index in data.interior()]
-        first = self.held_out[len(self.held_out) // 2] if self.held_out else 1
-        slider = Option(TRAJECTORY, first, "Which of the trajectories to show.", int, bounds=(1, len(data)))
-        super().__init__(label, (np.arange(data.size),), data.size, [slider] if len(data) > 1 else [])
         self.data = self.source = data
         with suppress(InputError):  # There are too few snapshots to hold any out.
             self.source = data.split()[0]
+        self.held_out = [int(index) + 1 for index in data.interior()]
+        self.holds_times_out = len(self.source.times) < len(data.times)
+        first = self.held_out[len(self.held_out) // 2] if self.held_out else 1
+        slider = Option(TRAJECTORY, first, "Which of the trajectories to show.", int, bounds=(1, len(data)))
+        controls = [slider] * (len(data) > 1) + [TIMES] * self.holds_times_out
+        super().__init__(label, (np.arange(data.size),), data.size, controls)
 
     def times(self, case: Case) -> np.ndarray:
-        return self.data.times
+        return self.data.times[self.span(case)]
 
     def parameters(self, case: Case) -> dict[str, Any]:
         return {name: float(values[self.number(case) - 1]) for name, values in self.data.parameters.items()}
 
     def truth(self, case: Case) -> Snapshots:
-        return self.data.select(slice(self.number(case) - 1, self.number(case)))
+        return self.data.select(slice(self.number(case) - 1, self.number(case)), self.span(case))
 
     def number(self, case: Case) -> int:
         return int(dict(case.values).get(TRAJECTORY, 1))
+
+    def span(self, case: Case) -> slice:
+        """Of the times. The held-out ones begin with the last state that training saw."""
+        if not self.holds_times_out:
+            return slice(None)
+        used = len(self.source.times)
+        return slice(used - 1, None) if self.is_held_out(case) else slice(used)
+
+    def is_held_out(self, case: Case) -> bool:
+        return dict(case.values).get(TIMES.name) == TIMES.default or self.number(case) in self.held_out
+
+    def describe(self, case: Case) -> str:
+        times = self.times(case)
+        span = f", from t = {times[0]:.4g} to {times[-1]:.4g}" * self.holds_times_out
+        use = "held out from training" if self.is_held_out(case) else "used in training, so this is no test"
+        return f"Trajectory {self.number(case)} of {len(self.data)}{span}, {use}."
 
 
 class ModelProblem(Problem):

@@ -21,12 +21,12 @@ from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.systems import SYSTEMS
 from sympdash.models.links import set_from_text, to_text
 from sympdash.models.visitor import Visitor
-from sympdash.models.workbench.problem import Case, DataProblem, ModelProblem, Problem, system_problem
+from sympdash.models.workbench.problem import Case, ModelProblem, Problem, SystemProblem, system_problem
+from sympdash.models.workbench.uploads import add_upload, uploads_of
 
-OWN, UPLOAD, FILE = "own", "upload", "file"
+OWN, FILE = "own", "file"
 SAMPLING = (replace(MARGIN, default=None), COUNT)
 NO_DATA = "This model came without its data. Choose a system or upload snapshots first."
-_KEPT_UPLOAD = "workbench upload"
 # In the order in which a link restores them: each may reset or restrict those after it.
 _NAMES = (
     "system",
@@ -73,9 +73,9 @@ class Settings(param.Parameterized):
         self._visitor = visitor
         self._valid: dict[str, Any] = {}
         self.brought: dict[str, Problem] = {}
-        """The user's own system, the visitor's upload, and a model that has neither."""
-        if _KEPT_UPLOAD in visitor.kept:
-            self._offer(UPLOAD, visitor.kept[_KEPT_UPLOAD])
+        """The user's own system, the visitor's uploads, and a model that has neither."""
+        self._uploads: dict[str, Problem] = {}
+        self._offer_uploads()
         self._change(self._system_values(system) if system else {})
         self.param.watch(self._on_set, list(_NAMES))
 
@@ -87,10 +87,11 @@ class Settings(param.Parameterized):
 
     def declared(self, group: str) -> tuple[Option, ...]:
         """The options that a dictionary-valued parameter takes at present."""
+        problem = self.choice.problem
         return {
             "system_settings": SYSTEMS[self.system].options if self.system in SYSTEMS else (),
-            "sampling": SAMPLING if self.system not in (UPLOAD, FILE) and self.choice.problem.sliders else (),
-            "parameters": self.choice.problem.sliders,
+            "sampling": SAMPLING if isinstance(problem, SystemProblem) and problem.sliders else (),
+            "parameters": problem.sliders,
             "options": METHODS[self.method].options,
         }[group]
 
@@ -110,14 +111,15 @@ class Settings(param.Parameterized):
         self.set_entry(group, option, option.parse(text) if text.strip() else None)
 
     def use_snapshots(self, data: Snapshots, label: str) -> None:
-        """Work on a visitor's data. They replace an earlier upload, and nobody else can reach them."""
-        problem = self._visitor.kept[_KEPT_UPLOAD] = DataProblem(data, label)
-        self._offer(UPLOAD, problem)
+        """Work on a visitor's data. Nobody else can reach them."""
+        key = add_upload(self._visitor, data, label)
+        self._offer_uploads(leaving=True)
         # The method may have settings that these data do not allow, and the upload must not be lost to that.
-        self._change({"method": "sae", "options": {}} | self._fresh_start(UPLOAD))
+        self._change({"method": "sae", "options": {}} | self._fresh_start(key))
 
     def adopt(self, run: Run, model: ReducedModel | None) -> None:
         """Take the settings of an earlier run."""
+        self._offer_uploads()  # Another tab may have made one.
         values = self._source_values(run, model)
         source = self._problem(values).source
         if run.sampling and not run.sampling.values and isinstance(source, System):
@@ -238,6 +240,14 @@ class Settings(param.Parameterized):
             raise InputError("That run is on other data, and has no model to show yet.")
         self._offer(FILE, ModelProblem(model))
         return self._fresh_start(FILE)
+
+    def _offer_uploads(self, leaving: bool = False) -> None:
+        """Those that the visitor has now, and the one on display until the page is `leaving` it."""
+        shown = {key: problem for key, problem in self._uploads.items() if key == self.system and not leaving}
+        others = {key: problem for key, problem in self.brought.items() if key not in self._uploads}
+        self._uploads = {**shown, **uploads_of(self._visitor)}
+        self.brought = others | self._uploads
+        self.param.system.objects = [*SYSTEMS, *self.brought]
 
     def _offer(self, key: str, problem: Problem) -> None:
         self.brought[key] = problem

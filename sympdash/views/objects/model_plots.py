@@ -13,7 +13,7 @@ from sympdash.engine.reduction.measures import Comparison, compare_snapshots
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.views import theme
-from sympdash.views.objects.elements import curve, draw, panel, side_by_side
+from sympdash.views.objects.elements import curve, draw, hv, panel, side_by_side
 from sympdash.views.objects.tables import validation_name
 from sympdash.views.objects.trajectory_plots import FEW_NODES, color_of, field_image, grid_of
 
@@ -98,6 +98,10 @@ def _training(rom: ReducedModel) -> Any:
         curve(steps, losses, names, "loss", color=theme.FULL_COLOR),
         curve(
             steps[validated], errors[validated], names, validation_name(rom), color=theme.color(rom.method)
+        ),
+        # A short run has a single checkpoint, through which no line goes.
+        hv.Scatter((steps[validated], errors[validated]), *names).opts(
+            backend="bokeh", color=theme.color(rom.method), size=7
         ),
     ]
     return panel(lines, "Training", logy=True)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -9,6 +11,7 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 
+from sympdash.engine.errors import InputError
 from sympdash.engine.reduction.methods import METHODS
 from sympdash.engine.reduction.progress import Progress
 from sympdash.engine.reduction.run import SEED
@@ -22,11 +25,9 @@ _SECTIONS = {
     "System and snapshots": ("system_settings", "sampling"),
 }
 _NARROW = {"sizing_mode": None, "width": 105, "margin": (7, 10, 7, 0)}
-_STATUS_CSS = """
-.bar { height: 6px; margin-bottom: 0.4em; border-radius: 3px;
-    background: linear-gradient(to right, var(--panel-primary-color) var(--done), #8884 0); }
-:host { min-height: 4.4em; font-size: 0.875rem; }
-"""
+_STATUS_CSS = ":host { min-height: 4.4em; font-size: 0.875rem; }"
+# A press this soon after a refusal was meant for the value that was refused.
+_SAME_GESTURE_SECONDS = 1.0
 
 
 class Controls:
@@ -57,9 +58,16 @@ class Controls:
             sx={"& .MuiAccordionDetails-root": {"padding": "4px 0"}},
         )
         button = partial(pmui.Button, sizing_mode="stretch_width", margin=(4, 4))
-        self._train = button(label="Train", on_click=lambda _: self.attempt(bench.train))
+        self._train = button(label="Train", on_click=lambda _: self._press_train())
         self._pause = button(label="Pause", variant="outlined", on_click=lambda _: self._toggle_pause())
         self._cancel = button(label="Cancel", variant="outlined", on_click=lambda _: bench.cancel())
+        self._skip = pmui.Button(
+            label="Skip to the result",
+            variant="text",
+            margin=(0, 10),
+            on_click=lambda _: self.attempt(bench.skip),
+        )
+        self._refused_at = -math.inf
         self._status = theme.prose(css=_STATUS_CSS)
         self.sync()
         for name, widget in self._widgets.items():
@@ -75,6 +83,7 @@ class Controls:
             pn.Row(widgets["dim"], widgets["seed"], sizing_mode="stretch_width"),
             pn.Row(self._train, self._pause, self._cancel, sizing_mode="stretch_width", margin=(0, 6)),
             self._status,
+            self._skip,
             self._sections,
         ]
 
@@ -82,6 +91,7 @@ class Controls:
         try:
             change()
         except ValueError as error:
+            self._refused_at = time.monotonic()
             self._notify(str(error))
             self.sync()
 
@@ -101,18 +111,31 @@ class Controls:
     def update(self) -> None:
         state = self._bench.status.state if self._bench.status else None
         under_way = state in (State.QUEUED, State.RUNNING, State.PAUSED)
-        self._train.disabled = under_way or self._settings.choice.problem.source is None
+        # Train stays enabled: by the time that it is pressed, a field may hold other settings.
+        self._train.variant = "outlined" if under_way else "contained"
+        self._train.disabled = self._settings.choice.problem.source is None
+        self._skip.visible = self._bench.can_skip
         self._pause.param.update(label="Resume" if state is State.PAUSED else "Pause", disabled=not under_way)
         self._cancel.disabled = not under_way
         self._status.object = _status(self._bench)
 
     def _apply(self, name: str, event: Any) -> None:
-        if event.new != getattr(self._settings, name):
+        if event.new is None:
+            self.attempt(partial(_refuse_empty, event.obj.label))
+        elif event.new != getattr(self._settings, name):
             self.attempt(partial(setattr, self._settings, name, event.new))
+
+    def _press_train(self) -> None:
+        if time.monotonic() - self._refused_at > _SAME_GESTURE_SECONDS:
+            self.attempt(self._bench.train)
 
     def _toggle_pause(self) -> None:
         paused = self._bench.status is not None and self._bench.status.state is State.PAUSED
         (self._bench.resume if paused else self._bench.pause)()
+
+
+def _refuse_empty(label: str) -> None:
+    raise InputError(f"{label} needs a whole number.")
 
 
 def _status(bench: Workbench) -> str:
@@ -127,22 +150,32 @@ def _status(bench: Workbench) -> str:
         return f'<p class="muted">Press Train to watch this model being learned from scratch.</p>{elsewhere}'
     progress = status.record
     steps = f"step {progress.step:,} of {progress.steps:,}" if progress else "the start"
+    took = f" in {progress.seconds:.1f} s" if progress and progress.seconds else ""
     text = {
         State.QUEUED: f"Queued: number {status.position} in line.",
         State.RUNNING: f"Training: {steps}{_remaining(progress)}" if progress else "Preparing the snapshots…",
         State.PAUSED: f"Paused at {steps}.",
-        State.CANCELLED: f"Cancelled at {steps}." + " Its best checkpoint is shown." * bool(progress),
+        State.CANCELLED: f"Cancelled at {steps}." + _kept(progress),
         State.DONE: {
-            "queue": f"Finished in {progress.seconds if progress else 0:.1f} s.",
-            "cache": "Finished earlier, and taken from the cache.",
+            "queue": f"Finished{took}.",
+            "cache": f"Finished earlier{took}, and taken from the cache.",
             "added": "An opened model.",
         }[entry.origin],
     }[status.state]
     share = (
         progress.step / progress.steps if progress and progress.steps else float(status.state is State.DONE)
     )
-    bar = f'<div class="bar" role="progressbar" aria-valuenow="{100 * share:.0f}" style="--done:{share:.1%}"></div>'
-    return f'{bar}<p role="status">{text}</p>{elsewhere}'
+    return f'{theme.progress_bar(share)}<p role="status">{text}</p>{elsewhere}'
+
+
+def _kept(progress: Progress | None) -> str:
+    if progress is None:
+        return ""
+    return (
+        " Its best checkpoint is shown."
+        if progress.history
+        else " It had no checkpoint yet, and is untrained."
+    )
 
 
 def _remaining(progress: Progress) -> str:

@@ -82,7 +82,8 @@ class Sliders(OptionFields):
                 slider.marks = [{"value": end, "label": f"{end:.3g}"} for end in ends]
 
     def _widget(self, option: Option, value: Any) -> Any:
-        assert option.bounds is not None
+        if option.bounds is None:
+            return super()._widget(option, value)
         start, end = option.bounds
         shared = {"label": symbol(option.name), "start": start, "end": end, "value": value, **FIELD}
         if option.kind is int:

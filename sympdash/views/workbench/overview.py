@@ -26,6 +26,11 @@ class Overview:
         self._energy = CurvePlot("Energy", "time", has_truth=True, tools="")
         self._latent = CurvePlot("Latent phase portrait", "p₁ against q₁", has_truth=True, tools="")
         self._training = CurvePlot("Training", "step", log=True, tools="")
+        # A short run has a single checkpoint, through which no line goes.
+        self._checkpoints = ColumnDataSource(
+            {"x": [], "y": [], "color": []}, name="checkpoints", syncable=False
+        )
+        self._training.plot.add_glyph(self._checkpoints, Scatter(size=8, fill_color="color", line_color=None))
         self._now, self._dot = player.point("t", "q", "p"), Scatter(x="q", y="p", size=11, line_color=None)
         self._latent.plot.add_glyph(self._now.source, self._dot, level="overlay")
         self._beyond = ColumnDataSource({"x0": [], "x1": []}, syncable=False)
@@ -106,7 +111,13 @@ class Overview:
             ("Loss", theme.MUTED_COLOR, "solid", [c.step for c in history], [c.loss for c in history]),
             (noun.capitalize(), color, "solid", [c.step for c in judged], [c.validation for c in judged]),
         ])  # fmt: skip
+        dots = [(c.step, c.validation, color) for c in judged]
+        dots += [(c.step, c.loss, theme.MUTED_COLOR) for c in history] * (len(history) == 1)
+        finite = [dot for dot in dots if np.isfinite(dot[1])]
+        self._checkpoints.data = {
+            name: [dot[index] for dot in finite] for index, name in enumerate(("x", "y", "color"))
+        }
         plot = self._training.plot
         plot.title.text = f"Loss (grey), {noun}" if history else "Training: none yet"
-        span(plot.x_range, 0, progress.steps if progress and progress.steps else 1)
+        span(plot.x_range, 0, 1.04 * progress.steps if progress and progress.steps else 1)
         cover_decades(plot.y_range, columns["ys"])

@@ -13,19 +13,19 @@ import param
 from panel.custom import JSComponent
 
 from sympdash.files import model_file
-from sympdash.files.script import file_stem, reproducing_script
+from sympdash.files.script import file_stem
 from sympdash.files.tables import csv_text
 from sympdash.files.trajectories import trajectory_bytes
 from sympdash.models.visitor import VisitorRun
 from sympdash.models.workbench.bench import Workbench
-from sympdash.models.workbench.problem import DataProblem
 from sympdash.models.workbench.run_table import MEASURES, RunTable
+from sympdash.models.workbench.script import script_for
 from sympdash.views import theme
 from sympdash.views.downloads import download_button
 from sympdash.views.workbench.option_fields import Attempt
 from sympdash.views.workbench.wording import title
 
-_TEXT_COLUMNS = ("label", "system", "method", "dim", "seed", "settings", "state")
+_TEXT_COLUMNS = ("label", "system", "method", "dim", "seed", "settings", "sampling", "state")
 _TABLE_CSS = f"""
 :host {{ overflow-x: auto; }}
 table {{ border-collapse: collapse; width: 100%; font-size: 0.875rem; font-variant-numeric: tabular-nums; }}
@@ -67,6 +67,9 @@ class Runs:
         self._remove = pmui.Button(
             label="Remove", variant="text", margin=(8, 6), on_click=lambda _: bench.remove()
         )
+        self._undo = pmui.Button(
+            label="Undo remove", variant="text", margin=(8, 6), on_click=lambda _: attempt(bench.undo_removal)
+        )
         download = partial(download_button, notify=notify, filename="run", margin=(8, 6))
         self._of_run = {
             ".safetensors": download("Model file", lambda: model_file.to_bytes(bench.entry.model)),
@@ -75,9 +78,14 @@ class Runs:
         }
         table = download("Table as CSV", lambda: csv_text(self._table.complete_rows()).encode())
         table.filename = "runs.csv"
-        note = '<p class="muted">Pick a row to go back to it. Errors are at the system and parameters shown above.</p>'
+        note = (
+            '<p class="muted">Pick a row to go back to it. Errors are at the system and parameters shown above. '
+            "A run on another upload is measured on what is held out from it.</p>"
+        )
         self.layout = pn.Column(
-            pn.FlexBox(self._label, *self._of_run.values(), table, self._remove, margin=(6, 4, 0, 4)),
+            pn.FlexBox(
+                self._label, *self._of_run.values(), table, self._remove, self._undo, margin=(6, 4, 0, 4)
+            ),
             self._list,
             theme.prose(note),
             sizing_mode="stretch_width",
@@ -90,6 +98,7 @@ class Runs:
             selected=self._listed.index(entry) if entry in self._listed else -1,
         )
         self._label.disabled = self._remove.disabled = entry is None or entry is self._bench.shipped
+        self._undo.visible = bool(self._bench.visitor.removed)
         if entry is not self._labelled:
             self._labelled, self._label.value = entry, entry.label if entry else ""
         for suffix, button in self._of_run.items():
@@ -97,15 +106,15 @@ class Runs:
             button.param.update(filename=stem + suffix, disabled=entry is None or entry.model is None)
 
     def _script(self) -> bytes:
-        entry, problem = self._bench.entry, self._bench.settings.choice.problem
-        source = problem.data if isinstance(problem, DataProblem) else problem.source
-        return reproducing_script(entry.run, source, entry.label).encode()
+        choice = self._bench.settings.choice
+        return script_for(self._bench.entry, choice.problem, choice.case).encode()
 
 
 def _cells(row: dict[str, Any]) -> list[str]:
     seconds = "–" if row["seconds"] is None else f"{row['seconds']:.1f}"
     weights = "–" if row["weights"] is None else f"{row['weights']:,}"
-    texts = (str(row[name]) for name in _TEXT_COLUMNS)
+    stopped = {"state": f"cancelled at step {row['steps']:,}"} if row["state"] == "cancelled" else {}
+    texts = (str((row | stopped)[name]) for name in _TEXT_COLUMNS)
     return [
         theme.color(row["method"]),
         *texts,

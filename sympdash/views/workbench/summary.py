@@ -67,8 +67,7 @@ def _caption(bench: Workbench) -> str:
     values = [f"{symbol(name)} = {value:.6g}" for name, value in problem.parameters(case).items()]
     sentences = [f"At {', '.join(values)}."] if values else []
     if isinstance(problem, DataProblem):
-        use = "held out from training" if problem.number(case) in problem.held_out else "used in training"
-        sentences.insert(0, f"Trajectory {problem.number(case)} of {len(problem.data)}, {use}.")
+        sentences.insert(0, problem.describe(case))
     if bench.entry is bench.shipped:
         sentences.append("The shipped model, trained in advance and solved live.")
     elif bench.entry and bench.entry.label:

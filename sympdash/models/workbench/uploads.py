@@ -1,0 +1,36 @@
+"""The snapshots that a visitor has uploaded, which outlive a page."""
+
+from __future__ import annotations
+
+import itertools
+import math
+
+from sympdash.engine.reduction.snapshots import Snapshots
+from sympdash.models.visitor import Visitor
+from sympdash.models.workbench.problem import DataProblem
+
+KEPT_UPLOADS = 8
+
+
+def uploads_of(visitor: Visitor) -> dict[str, DataProblem]:
+    """By their keys in a link, oldest first."""
+    return visitor.kept.setdefault("workbench uploads", {})
+
+
+def add_upload(visitor: Visitor, data: Snapshots, name: str) -> str:
+    """Keep the data, and give their key. The oldest go when all together pass the limit on one file."""
+    uploads = uploads_of(visitor)
+    for key, known in uploads.items():
+        if known.data.digest == data.digest:
+            uploads[key] = uploads.pop(key)
+            return key
+    taken = {known.label for known in uploads.values()} | {entry.source_name for entry in visitor.runs}
+    labels = itertools.chain([name], (f"{name} ({number})" for number in itertools.count(2)))
+    number = next(visitor.kept.setdefault("upload numbers", itertools.count(1)))
+    key = "upload" if number == 1 else f"upload-{number}"
+    uploads[key] = DataProblem(data, next(label for label in labels if label not in taken))
+    room = visitor.limits.upload_bytes if visitor.limits else math.inf
+    for oldest in list(uploads)[:-1]:
+        if len(uploads) > KEPT_UPLOADS or sum(known.data.states.nbytes for known in uploads.values()) > room:
+            del uploads[oldest]
+    return key
