@@ -21,6 +21,7 @@ from sympdash.engine.dynamics.model import Model, check_numbers, even_step
 from sympdash.engine.dynamics.system import DENSE_SIZE, System
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import Diverged, InputError
+from sympdash.engine.interruption import interruption_point
 
 DIFFERENCE_STEP = 1e-6
 MAX_DENSE = 2048
@@ -152,6 +153,7 @@ class Objective:
     def _forward(self, problem: Problem, sweeps: Sweeps, record: bool) -> Forward:
         if record:
             check_numbers(len(problem.times) * problem.dimension, "This trajectory")
+        interruption_point()
         forward = sweeps.forward(jax.device_put(problem), self.first(problem.theta), record)
         if not np.isfinite(forward.last).all():
             self._trajectory(problem, (forward if record else self._forward(problem, sweeps, True)).path)

@@ -39,8 +39,9 @@ class Memory(NamedTuple):
 
 
 def initial_memory(x: Array, solver: str) -> Memory:
-    inverse = jnp.eye(len(x), dtype=x.dtype) if solver == "broyden" else None
-    return Memory(jnp.zeros((PREDICTOR_ORDER.get(solver, 0), len(x)), x.dtype), jnp.asarray(0), inverse)
+    xp = array_module(x)
+    inverse = xp.eye(len(x), dtype=x.dtype) if solver == "broyden" else None
+    return Memory(xp.zeros((PREDICTOR_ORDER.get(solver, 0), len(x)), x.dtype), xp.asarray(0), inverse)
 
 
 def _remember(memory: Memory, velocity: Array, inverse: Array | None) -> Memory:

@@ -17,6 +17,7 @@ from scipy.sparse.linalg import splu
 from sympdash.engine.arrays import Array, array_module, finite_array
 from sympdash.engine.errors import InputError
 from sympdash.engine.geometry.symplectic import halves
+from sympdash.engine.interruption import interruption_point
 
 Step = Callable[[np.ndarray, np.ndarray | None, np.ndarray], None]
 """step(states, pushes, out) for a batch of states. `out` may be `states`."""
@@ -132,6 +133,7 @@ class QuadraticForm:
             return
         with np.errstate(all="ignore"):
             for k in range(states.shape[1] - 1):
+                interruption_point()
                 pushes, x, out = push(k) if push else None, states[:, k], states[:, k + 1]
                 for _ in range(substeps):
                     step(x, pushes, out)

@@ -10,19 +10,21 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from sympdash.engine.arrays import Array
+from sympdash.engine.compiled import compiled
 from sympdash.engine.dynamics.integrate import Field
 from sympdash.engine.dynamics.midpoint import MAX_ITERATIONS, assess
+from sympdash.engine.interruption import interruption_point
 
 # A factorisation is kept, across steps too, for as long as it shrinks the corrections this fast.
 CONTRACTION = 0.2
 
 
-@jax.jit
+@compiled
 def _evaluate(field: Field, x: Array, u: Array | None, theta: Array) -> Array:
     return field(x, u, theta, 0.0)
 
 
-@jax.jit
+@compiled
 def _derivatives(field: Field, x: Array, theta: Array, directions: Array) -> Array:
     return jax.vmap(jax.linearize(lambda x: field(x, None, theta, 0.0), x)[1])(directions)
 
@@ -64,6 +66,7 @@ def sparse_midpoint(
         nonlocal factors
         velocity, errors = np.zeros_like(x), [np.inf, np.inf]
         for _ in range(MAX_ITERATIONS["newton"]):
+            interruption_point()
             middle = x + h / 2 * velocity
             if factors is None:
                 try:

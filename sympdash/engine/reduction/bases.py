@@ -9,6 +9,7 @@ import numpy as np
 
 from sympdash.engine.errors import InputError
 from sympdash.engine.geometry.symplectic import halves, symplectic_inverse
+from sympdash.engine.interruption import interruption_point
 from sympdash.engine.reduction.stages import CotangentLift, DenseBasis, Stage, half_norms
 from sympdash.engine.reduction.svd import Spectrum, leading_modes
 
@@ -49,6 +50,7 @@ class Scaled:
         changed = self.offset.any() or (self.scales != 1).any()
         for states in self.trajectories:
             for first in range(0, len(states), height):
+                interruption_point()
                 block = states[first : first + height]
                 if changed:
                     block = block - self.offset

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,6 +12,7 @@ import numpy as np
 
 from sympdash.engine.arrays import Array
 from sympdash.engine.errors import InputError
+from sympdash.engine.interruption import interruptibly, working_time
 from sympdash.engine.networks.autoencoder import Autoencoder, Weights, restored
 from sympdash.engine.reduction.bases import Fit, Scaled
 from sympdash.engine.reduction.frame import Frame
@@ -103,7 +103,7 @@ def _batches(
 
 
 def _linear_error(trajectories: list[np.ndarray], y: np.ndarray, stage: Stage, total: float) -> float:
-    pairs = zip(trajectories, y, strict=True)
+    pairs = interruptibly(zip(trajectories, y, strict=True))
     missed = sum(half_norms(states - stage.lift(inner)).sum() for states, inner in pairs)
     return math.sqrt(missed / total)
 
@@ -118,7 +118,7 @@ def fit_network(
     start: Weights | None = None,
 ) -> Iterator[Progress]:
     """Hold out trajectories, let `design` choose the stage and the network from the rest, and train."""
-    began = time.perf_counter()
+    began = working_time()
     held = data.interior() if training.checkpoint == "best" else np.empty(0, int)
     used = np.setdiff1d(np.arange(len(data)), held)
     trajectories = [data.states[index] for index in used]
@@ -128,7 +128,7 @@ def fit_network(
             f"This network has {network.weight_count:,} weights, and the limit is {MAX_WEIGHTS:,}. "
             "Make it narrower or shallower."
         )
-    y = np.array([fit.stage.project(states) for states in trajectories])
+    y = np.array([fit.stage.project(states) for states in interruptibly(trajectories)])
     learned = network.hamiltonian is not None
     dynamics = training.dynamics_weight > 0 and (learned or data.system is not None)
     samples = _samples(data, used, y, dynamics)
@@ -174,7 +174,7 @@ def fit_network(
         records = followed_by_roll_out(
             records, frame, data.select(used), validate, extra, random, plan.keep_best
         )
-    setup = time.perf_counter() - began
+    setup = working_time() - began
     for record in records:
         model = ReducedModel(frame, restored(record.weights), record.history)
         best = (

@@ -11,6 +11,7 @@ from sympdash.engine.geometry.symplectic import (
     symplectic_inverse,
     symplectic_residual,
 )
+from sympdash.engine.interruption import interruption_point
 from sympdash.engine.reduction.bases import Fit, Scaled, cotangent_lift
 from sympdash.engine.reduction.stages import CotangentLift
 
@@ -33,6 +34,7 @@ def _descend(basis: np.ndarray, snapshots: np.ndarray) -> np.ndarray:
     best, values, step = basis, [value], 1.0
     direction = symplectic_gradient(basis, gradient)
     for _ in range(MAX_ITERATIONS):
+        interruption_point()
         trial = symplectic_descent(basis, gradient, step)
         value, trial_gradient = misfit(trial, snapshots)
         if not value < max(values[-10:]):

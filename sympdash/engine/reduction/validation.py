@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sympdash.engine.dynamics.integrate import first_failure
+from sympdash.engine.interruption import interruptibly
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.reduction.stages import Stage, half_norms
@@ -21,7 +22,7 @@ class Validation:
 
     def __init__(self, data: Snapshots, indices: Sequence[int], stage: Stage) -> None:
         self._times, self._gram, self._cases = data.times, stage.gram(), []
-        for index in indices:
+        for index in interruptibly(indices):
             states = data.states[index]
             y = stage.project(states)
             rest = states - stage.lift(y)

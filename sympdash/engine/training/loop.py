@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -16,6 +15,7 @@ import optax
 
 from sympdash.engine.arrays import Array
 from sympdash.engine.compiled import compiled
+from sympdash.engine.interruption import working_time
 from sympdash.engine.training.optimizers import Optimizer
 
 STRIDE = 100
@@ -123,7 +123,7 @@ def train(
     best, lowest = weights, math.inf
     yield Record(0, 0.0, None, history, weights, best, False)
 
-    resumed = time.perf_counter()
+    resumed = working_time()
     rate, smoothing, working = jax.tree.map(
         lambda values: np.asarray(values, plan.precision), (plan.learning_rate, plan.smoothing, weights)
     )
@@ -134,17 +134,17 @@ def train(
     losses: list[float] = []
     paces: list[float] = []
     while step < plan.steps:
-        began = time.perf_counter()
+        began = working_time()
         count = min(count, STRIDE - step % STRIDE, plan.steps - step)
         chunk = np.array(list(islice(batches, count)))[np.arange(STRIDE) % count]
         carry, values = _descend(loss, plan.optimizer, carry, data, chunk, count, rate, steps, smoothing)
         losses += np.asarray(values)[:count].tolist()
-        paces.append((time.perf_counter() - began) / count)
+        paces.append((working_time() - began) / count)
         step, count = step + count, max(1, int(SECONDS_PER_RECORD / paces[-1]))
         weights = jax.device_get(carry.smoothed)
         if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(weights)):
             history += (Checkpoint(step, math.inf, math.inf),)
-            yield Record(step, seconds + time.perf_counter() - resumed, 0.0, history, best, best, True)
+            yield Record(step, seconds + working_time() - resumed, 0.0, history, best, best, True)
             return
         done = step == plan.steps
         if at_checkpoint := done or step % STRIDE == 0:
@@ -154,9 +154,9 @@ def train(
                 best, lowest = weights, error
             if not plan.keep_best or lowest == math.inf:
                 best = weights
-        now = time.perf_counter()
+        now = working_time()
         seconds, resumed = seconds + now - resumed, now
         if at_checkpoint or seconds - reported >= SECONDS_PER_RECORD / 2:
             remaining = float(np.median(paces[1:][-20:])) * (plan.steps - step) if paces[1:] else None
             yield Record(step, seconds, 0.0 if done else remaining, history, weights, best, done)
-            resumed, reported = time.perf_counter(), seconds
+            resumed, reported = working_time(), seconds

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from sympdash.engine.interruption import working_time
 from sympdash.engine.networks.autoencoder import Autoencoder
 from sympdash.engine.options import Option
 from sympdash.engine.reduction import bases
@@ -38,12 +38,12 @@ class LinearMethod(Method):
                 data, run, Training(), prepare, lambda s: (self.basis(s, run.dim), network), True
             )
             return
-        began = time.perf_counter()
+        began = working_time()
         fit = self.basis(bases.Scaled(list(data.states), options["balance"]), run.dim)
         model = ReducedModel(
             Frame.of(run, data, fit, network, self.symplectic), {part: [] for part in network.parts}
         )
-        yield Progress.finished(model, time.perf_counter() - began)
+        yield Progress.finished(model, working_time() - began)
 
 
 POD = LinearMethod(
