@@ -29,7 +29,7 @@ from sympdash.studies.execute import Executor, execute
 from sympdash.studies.lists import parse_dims, parse_seeds
 from sympdash.studies.presets import PRESETS, Preset
 from sympdash.studies.result import Result
-from sympdash.studies.results import MEASURES, SUMMARY_NOTE, Results
+from sympdash.studies.results import MEASURES, Results
 from sympdash.studies.store import Store
 from sympdash.studies.sweep import Sweep
 from sympdash.studies.variant import Variant
@@ -138,10 +138,10 @@ def _print(results: Results) -> None:
     lines = results.summary
     header = ["method", "dim", "seeds", *(name.replace("_", " ") for name in MEASURES)]
     rows = [
-        [line.label, str(line.dim), str(len(line.results)), *map(figure, line.figures.values())]
+        [line.marked_label, str(line.dim), str(len(line.results)), *map(figure, line.figures.values())]
         for line in lines
     ]
-    typer.echo(SUMMARY_NOTE)
+    typer.echo(results.note)
     print_table([header, *rows])
     for line in lines:
         for note in line.notes:

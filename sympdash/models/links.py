@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any
 
 import param
@@ -62,6 +63,8 @@ def _parse(name: str, kind: Any, text: str, bounds: Any = None) -> Any:
 
 def _choice(parameter: param.Selector, text: str) -> Any:
     choices = {to_text(choice): choice for choice in parameter.objects}
+    with suppress(ValueError):  # A number has many spellings.
+        text = next((key for key, choice in choices.items() if choice == float(text)), text)
     if text not in choices:
         raise InputError(f"Choose from {', '.join(filter(None, choices)) or 'nothing here'}.")
     return choices[text]

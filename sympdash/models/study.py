@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -84,6 +84,12 @@ class Study(param.Parameterized):
     def busy(self) -> bool:
         return self.status is not None and not self.status.finished
 
+    @property
+    def share(self) -> float:
+        """How much of the latest job is done."""
+        record = self.status.record if self.status else None
+        return (len(record.results) + record.share) / record.total if record else 0.0
+
     def reset(self) -> None:
         """Go back to the preset."""
         with self._filling_in():
@@ -94,11 +100,14 @@ class Study(param.Parameterized):
         _refuse_above("methods", len({*self.methods, name}))
         self.methods = list(dict.fromkeys([*self.methods, name]))
 
-    def start(self) -> None:
-        """Queue the runs that have no result yet, as one job. Visitors who ask for the same share it."""
+    def start(self) -> bool:
+        """Queue the runs that have no result yet, as one job, and say whether any is under way.
+
+        Visitors who ask for the same share it.
+        """
         self.refresh()
         if self.busy or self.results is None or not (runs := tuple(self.results.missing)):
-            return
+            return self.busy
         system, tests = self.results.sweep.system, self.results.sweep.tests
         if limits := self._visitor.limits:
             for run in runs:
@@ -106,6 +115,7 @@ class Study(param.Parameterized):
         work = partial(_records, self._visitor, system, runs, tests)
         self._visitor.kept["study ticket"] = self._visitor.submit(work, key=("study", runs, tests))
         self.refresh()
+        return True
 
     def stop(self) -> None:
         """Finished runs are kept, and `start` goes on from them."""
@@ -122,16 +132,18 @@ class Study(param.Parameterized):
         if arrived is not self._taken:
             self._taken = arrived
             for result in arrived:
-                earlier = self._computed.pop(result.run, result)
-                self._computed[result.run] = replace(result, errors={**earlier.errors, **result.errors})
-            for run in list(self._computed)[:-_KEPT_RESULTS]:
-                del self._computed[run]
+                self._remember(result)
             changes["results"] = self.results and self._known(self.results.sweep)
         self.param.update(changes)
 
     @property
     def _ticket(self) -> Ticket[StudyProgress] | None:
         return self._visitor.kept.get("study ticket")
+
+    def _remember(self, result: Result) -> None:
+        self._computed[result.run] = result.merged_with(self._computed.pop(result.run, None))
+        if len(self._computed) > _KEPT_RESULTS:
+            del self._computed[next(iter(self._computed))]
 
     def _built_system(self) -> System:
         return (
@@ -185,8 +197,15 @@ class Study(param.Parameterized):
 
     def _known(self, sweep: Sweep) -> Results:
         shipped = shipped_results() if self.use_shipped else {}
-        found = {}
+        found, cache = {}, self._visitor.cache
         for run in sweep.runs:
+            covered = any(
+                run in known and known[run].covers(sweep.tests) for known in (self._computed, shipped)
+            )
+            if cache and not covered and (stored := cache.load_result(run)):
+                self._remember(
+                    stored if run not in self._computed else self._computed[run].merged_with(stored)
+                )
             # Prefer whichever has more of the tests, and then what was computed here.
             if choices := [known[run] for known in (self._computed, shipped) if run in known]:
                 found[run] = max(choices, key=lambda result: len(result.errors.keys() & sweep.tests))
@@ -209,4 +228,6 @@ def _records(
         for event in worker.perform(Task(Result(run), tests)):
             if isinstance(event, Finished):
                 results += (event.result,)
+                if visitor.cache:
+                    visitor.cache.store_result(event.result)
             yield StudyProgress(results, len(runs), run, 0.0 if isinstance(event, Finished) else event.share)

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 from sympdash.palette import METHOD_COLORS
 from sympdash.studies.results import Results, measured
-from sympdash.studies.sweep import Point, point_text
+from sympdash.studies.sweep import Point, Sweep, point_text
 
 MAX_PANELS = 24
+OUTSIDE_COLOR = "#C985001F"
 SHAPES = ("circle", "square", "triangle", "diamond")
 # An exact reduction has no place on a log axis, and one blow-up must not flatten the rest.
 _SMALLEST, _LARGEST = 1e-16, 1e4
@@ -60,6 +61,8 @@ class Chart:
     styles: dict[str, Style]
     panels: dict[str, list[Series]]
     """By title: one for each test point, up to `MAX_PANELS`."""
+    outside: dict[str, str]
+    """By title, a remark for each panel whose test point is outside the data."""
 
     @classmethod
     def of(cls, results: Results) -> Chart:
@@ -73,7 +76,7 @@ class Chart:
             ticks, pad = _dim_ticks(dims), (dims[-1] - dims[0]) / 25
             span = (dims[0] - pad, dims[-1] + pad)
         panels = {
-            _title(point, dims if ladder else []): [
+            _title(point, sweep): [
                 _series(results, label, measure, point, dims)
                 for measure in ("projection", "reduction")
                 for label in labels
@@ -84,7 +87,10 @@ class Chart:
         low, high = min((m.low for m in marks), default=1e-3), max((m.high for m in marks), default=1.0)
         room = max(1.4, (high / low) ** 0.06)
         methods = {label: runs[0].method for label, runs in sweep.curves.items()}
-        return cls(ladder, ticks, span, (low / room, high * room**2), _styles(methods, ladder), panels)
+        outside = {_title(point, sweep): text for point in sweep.tests if (text := _outside(point, sweep))}
+        return cls(
+            ladder, ticks, span, (low / room, high * room**2), _styles(methods, ladder), panels, outside
+        )
 
     @property
     def has_bands(self) -> bool:
@@ -114,13 +120,24 @@ class Chart:
     def axis_labels(self) -> tuple[str, str]:
         return self.oriented("" if self.ladder else "Latent dimension 2n", "Relative error")
 
+    def heading(self, title: str) -> str:
+        return f"{title}: {self.outside[title]}" if title in self.outside else title
+
     def oriented(self, of_places: Any, of_errors: Any) -> tuple[Any, Any]:
         """The two as (horizontal, vertical)."""
         return (of_errors, of_places) if self.ladder else (of_places, of_errors)
 
 
-def _title(point: Point, dims: list[int]) -> str:
-    return ", ".join(filter(None, [point_text(point), *(f"2n = {dim}" for dim in dims)]))
+def _title(point: Point, sweep: Sweep) -> str:
+    first, *more = sweep.dims
+    return ", ".join(filter(None, [point_text(point), "" if more else f"2n = {first}"]))
+
+
+def _outside(point: Point, sweep: Sweep) -> str:
+    count = sum(point in points for points in sweep.outside.values())
+    if count in (0, len(sweep.curves)):
+        return "outside the data" * bool(count)
+    return f"outside the data of {count} of {len(sweep.curves)} methods"
 
 
 def _dim_ticks(dims: list[int]) -> dict[float, str]:

@@ -20,7 +20,9 @@ MEASURES = {
     "symplectic_defect": "Symplecticity defect",
     "energy_drift": "Energy drift",
 }
-SUMMARY_NOTE = "Each figure is the worst over the test parameters, and the median of that over seeds."
+_SUMMARY_NOTE = "Each figure is the worst over the test parameters, and the median of that over seeds."
+OUTSIDE_MARK = "*"
+_MOST_LISTED = 4
 _OUTCOME = ("status", *MEASURES, "diverged_at", "weights", "seconds", "shipped", "failure")
 
 
@@ -31,9 +33,16 @@ class Summary(NamedTuple):
     method: str
     dim: int
     results: tuple[Result, ...]
+    """Those measured at every test point. The worst of fewer points would flatter the others."""
     figures: dict[str, float | None]
     notes: list[str]
-    """Each diverged solve and failed run, as plain text."""
+    """Each diverged solve, failed run and missing figure, as plain text."""
+    outside: bool
+    """Whether a test point is outside the variant's data."""
+
+    @property
+    def marked_label(self) -> str:
+        return f"{self.label} {OUTSIDE_MARK}" if self.outside else self.label
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +72,10 @@ class Results:
     def rows(self) -> list[dict[str, Any]]:
         """One for each finished run and test point. `pandas.DataFrame` takes them as they are."""
         return [
-            _description(label, result.run) | _parameters(point) | _outcome(result, point)
+            _description(label, result.run)
+            | _parameters(point)
+            | {"outside_data": point in self.sweep.outside[label]}
+            | _outcome(result, point)
             for label in self.sweep.curves
             for group in self.by_dim(label).values()
             for result in group
@@ -74,16 +86,23 @@ class Results:
     @property
     def summary(self) -> list[Summary]:
         """By dimension, so that methods are compared at equal size."""
-        tests = self.sweep.tests
-        lines = [
-            Summary(
-                label, group[0].run.method, dim, tuple(group), _figures(group, tests), [*_notes(group, tests)]
-            )
-            for label in self.sweep.curves
-            for dim, group in self.by_dim(label).items()
+        tests, lines = self.sweep.tests, []
+        for label, outside in self.sweep.outside.items():
+            for dim, group in self.by_dim(label).items():
+                whole, notes = [result for result in group if result.covers(tests)], [*_notes(group, tests)]
+                if whole or notes:
+                    figures, method = _figures(whole, tests), group[0].run.method
+                    lines.append(Summary(label, method, dim, tuple(whole), figures, notes, bool(outside)))
+        return sorted(lines, key=lambda line: line.dim)
+
+    @property
+    def note(self) -> str:
+        """What the summary's figures and marks mean."""
+        outside = [
+            point for point in self.sweep.tests if any(point in o for o in self.sweep.outside.values())
         ]
-        shown = [line for line in lines if line.notes or line.figures["projection"] is not None]
-        return sorted(shown, key=lambda line: line.dim)
+        marks = f" {OUTSIDE_MARK} Tested outside its data, at {_listed(outside)}." if outside else ""
+        return _SUMMARY_NOTE + marks
 
     def to_csv(self) -> str:
         return csv_text(self.rows)
@@ -121,8 +140,16 @@ def _notes(group: list[Result], tests: tuple[Point, ...]) -> Iterator[str]:
             if point in result.errors and (step := result.errors[point].diverged_at):
                 where = ", ".join(filter(None, [point_text(point), seed]))
                 yield f"Diverged at step {step}{where and f' ({where})'}."
-        if result.failure and not result.covers(tests):
+        missing = [point for point in tests if point not in result.errors]
+        if missing and result.failure:
             yield f"Failed{seed and f' ({seed})'}: {result.failure}"
+        elif missing:
+            yield f"Not yet measured at {_listed(missing)}{seed and f' ({seed})'}."
+
+
+def _listed(points: list[Point]) -> str:
+    rest = len(points) - _MOST_LISTED
+    return "; ".join(map(point_text, points[:_MOST_LISTED])) + f" and {rest} more" * (rest > 0)
 
 
 def _description(label: str, run: Run) -> dict[str, Any]:
@@ -131,7 +158,7 @@ def _description(label: str, run: Run) -> dict[str, Any]:
 
 
 def _parameters(point: Point) -> dict[str, float]:
-    taken = ("label", "method", "variant", "dim", "seed", *_OUTCOME)
+    taken = ("label", "method", "variant", "dim", "seed", "outside_data", *_OUTCOME)
     return {f"parameter {name}" if name in taken else name: value for name, value in point}
 
 

@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import NullLocator
 
-from sympdash.studies.chart import Chart, Series, Style
+from sympdash.studies.chart import OUTSIDE_COLOR, Chart, Series, Style
 
 if TYPE_CHECKING:
     from sympdash.studies.results import Results
@@ -87,7 +87,8 @@ def _frame(axes: Any, chart: Chart, title: str, first_column: bool) -> None:
         axis.set_minor_locator(NullLocator())
         axis.set_label_text(label)
     x_ends, y_ends = chart.oriented(chart.span, chart.errors)
-    axes.set(title=title, xlim=x_ends, ylim=y_ends)
+    axes.set(xlim=x_ends, ylim=y_ends, facecolor=OUTSIDE_COLOR if title in chart.outside else "white")
+    axes.set_title(chart.heading(title), fontsize=11)
     axes.tick_params(labelleft=first_column or not chart.ladder)
     axes.grid(color="#dddddd", linewidth=0.6)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from sympdash.engine.dynamics.system import System
@@ -12,6 +13,7 @@ from sympdash.engine.errors import InputError
 from sympdash.engine.reduction.run import SEED, Run, check_dim
 from sympdash.engine.reduction.sampling import Sampling
 from sympdash.studies.variant import Variant
+from sympdash.symbols import declared_name, symbol
 
 MAX_RUNS = 100_000
 MAX_TESTS = 1000
@@ -66,6 +68,20 @@ class Sweep:
         runs = dict.fromkeys(run for curve in self.curves.values() for run in curve)
         return sorted(runs, key=lambda run: (run.seed, run.dim))
 
+    @cached_property
+    def outside(self) -> dict[str, list[Point]]:
+        """For each variant, the test points beyond the range of its snapshots."""
+        found = {}
+        for label, (run, *_) in self.curves.items():
+            thetas = (run.sampling or Sampling()).thetas(self.system)
+            ends = list(zip(thetas.min(axis=0), thetas.max(axis=0), strict=True))
+            found[label] = [
+                point
+                for point in self.tests
+                if not all(low <= value <= high for (_, value), (low, high) in zip(point, ends, strict=True))
+            ]
+        return found
+
     @property
     def dims(self) -> list[int]:
         return sorted({run.dim for run in self.runs})
@@ -75,7 +91,10 @@ def points_at(system: System, at: Mapping[str, Any] | None = None) -> tuple[Poin
     """Test points from lists of one length, such as {"mu": [0.5, 0.6]}. By default there are four."""
     if at is not None and not isinstance(at, Mapping):
         raise InputError('Give the test parameters by name, as in at={"mu": [0.5, 0.6]}.')
-    values = at or {
+    given = {declared_name(name, system.parameters): values for name, values in (at or {}).items()}
+    if len(given) < len(at or {}):
+        raise InputError("Name each test parameter once.")
+    values = given or {
         name: _usual_values(index, *ends) for index, (name, ends) in enumerate(system.parameters.items())
     }
     if not values:
@@ -87,7 +106,7 @@ def points_at(system: System, at: Mapping[str, Any] | None = None) -> tuple[Poin
 
 
 def point_text(point: Point) -> str:
-    return ", ".join(f"{'μ' if name == 'mu' else name} = {value:.10g}" for name, value in point)
+    return ", ".join(f"{symbol(name)} = {value:.10g}" for name, value in point)
 
 
 def _usual_values(index: int, low: float, high: float) -> list[float]:

@@ -86,5 +86,5 @@ class Worker:
 def _cause(error: Exception) -> str:
     if isinstance(error, Diverged):  # A reduced model's divergence is recorded, not raised.
         where = point_text(tuple(error.trajectory.parameters.items())) or "its initial state"
-        return f"The full model diverged at step {error.step} for {where}. Try more substeps."
+        return f"The full model diverged at step {error.step} for {where}: it takes too few substeps there."
     return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sympdash.models.links import MAX_VALUE_LENGTH, set_from_text, to_text
+from sympdash.models.links import MAX_VALUE_LENGTH, from_text, set_from_text, to_text
 from sympdash.views.links import LinkState
 
 
@@ -94,3 +94,8 @@ def test_a_link_sets_only_the_listed_parameters():
     settings = Settings()
     LinkState("speed=1&dim=10&name=x").keep(settings, ["speed"])
     assert (settings.speed, settings.dim) == (1, 4)
+
+
+@pytest.mark.parametrize("text", ["1", "1.0", "1e0"])
+def test_a_number_among_choices_may_be_spelled_in_any_way(text):
+    assert from_text(param.Selector(objects=[0.1, 1.0]), text) == 1.0

@@ -171,3 +171,20 @@ def test_another_system_brings_its_own_tests_and_dimensions(visitor):
     finish(study, visitor)
     assert study.results.summary[0].figures["reduction"] < 1e-10  # The motion stays in four dimensions.
     assert OWN_SYSTEM not in Study(visitor).param.system.objects
+
+
+def test_a_finished_study_is_still_finished_after_a_restart(tmp_path):
+    before, after = (Visitor(Limits(), JobQueue(), RunCache(tmp_path)) for _ in range(2))
+    study = linear(before, methods=["pod"], dims="4")
+    for study.tests in ("mu=0.5", "mu=0.6"):
+        study.start()
+        finish(study, before)
+        assert study.share == 1
+    study.tests = "mu=0.5, 0.6"
+    again = linear(after, methods=["pod"], dims="4", tests="mu=0.5, 0.6")
+    assert (again.results.missing, again.results.rows) == ([], study.results.rows)
+
+
+@pytest.mark.parametrize("name", ["mu", "\N{GREEK SMALL LETTER MU}", "\N{MICRO SIGN}"])
+def test_a_test_parameter_may_be_typed_as_it_is_shown(visitor, name):
+    assert linear(visitor, tests=f"{name} = 0.5").results.sweep.tests == ((("mu", 0.5),),)

@@ -102,3 +102,24 @@ def test_with_one_dimension_the_methods_name_the_axis():
     results = invented({"first": "sae", "second": "sae:depth=2"}, 4, {4: [0.1, 0.2, None]})
     assert Chart.of(results).ticks == {0: "first", 1: "second"}
     assert texts(results.to_svg()) >= {"first", "second", "μ = 0.5, 2n = 4", "diverged"}
+
+
+def test_a_run_that_lacks_a_test_point_claims_no_worst_figure():
+    known = invented("sae", 2, {2: [0.1, 0.2, 0.3]})
+    wider = Sweep.grid(WAVE, "sae", 2, [0, 1, 2], {"mu": [0.5, 0.6, 0.62]})
+    (line,) = Results(wider, known.by_run).summary
+    assert (set(line.figures.values()), line.results) == ({None}, ())
+    assert line.notes[0] == "Not yet measured at μ = 0.62 (seed 0)."
+
+
+def test_test_points_outside_a_variants_data_are_marked_everywhere():
+    low, high = WAVE.parameters["mu"]
+    results = sd.sweep(WAVE, ["psd:margin=0", "psd:margin=0.2"], 4, at={"μ": [low, high + 0.01, 0.9]})
+    rows = csv.DictReader(io.StringIO(results.to_csv()))
+    assert [row["outside_data"] for row in rows] == ["False", "True", "True", "False", "False", "True"]
+    assert [line.marked_label for line in results.summary] == ["psd:margin=0.0 *", "psd:margin=0.2 *"]
+    assert results.note.endswith("* Tested outside its data, at μ = 0.6766666667; μ = 0.9.")
+    assert {text for text in texts(results.to_svg()) if "outside" in text} == {
+        "μ = 0.6766666667, 2n = 4: outside the data of 1 of 2 methods",
+        "μ = 0.9, 2n = 4: outside the data",
+    }

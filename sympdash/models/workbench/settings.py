@@ -23,6 +23,7 @@ from sympdash.models.links import set_from_text, to_text
 from sympdash.models.visitor import Visitor
 from sympdash.models.workbench.problem import Case, ModelProblem, Problem, SystemProblem, system_problem
 from sympdash.models.workbench.uploads import add_upload, uploads_of
+from sympdash.symbols import symbol
 
 OWN, FILE = "own", "file"
 SAMPLING = (replace(MARGIN, default=None), COUNT)
@@ -151,7 +152,8 @@ class Settings(param.Parameterized):
         for name in _NAMES:
             if name in _LINK_PREFIXES:
                 for option in self.declared(name):
-                    yield _link_key(name, option.name), partial(self.set_entry_from_text, name, option)
+                    for spelling in dict.fromkeys([symbol(option.name), option.name]):
+                        yield _link_key(name, spelling), partial(self.set_entry_from_text, name, option)
             else:
                 yield name, partial(set_from_text, self, name)
 

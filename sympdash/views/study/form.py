@@ -8,6 +8,7 @@ from typing import Any
 
 import panel_material_ui as pmui
 
+from sympdash.engine.errors import InputError
 from sympdash.engine.reduction.methods import METHODS
 from sympdash.models.links import set_from_text, to_text
 from sympdash.models.study import Study
@@ -17,25 +18,37 @@ _PLACE: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": (7, 10)}
 _LAYOUT = _PLACE | {"size": "small"}
 
 
-def form(study: Study, notify: Callable[[str], None]) -> list[Any]:
-    back = pmui.Button(
-        label="Back to the preset", variant="text", on_click=lambda _: study.reset(), margin=(0, 10)
-    )
+class Form:
+    def __init__(self, study: Study, notify: Callable[[str], None]) -> None:
+        back = pmui.Button(
+            label="Back to the preset", variant="text", on_click=lambda _: study.reset(), margin=(0, 10)
+        )
 
-    def offer_way_back(*_: Any) -> None:
-        back.visible = study.edited
+        def offer_way_back(*_: Any) -> None:
+            back.visible = study.edited
 
-    study.param.watch(offer_way_back, ["results", "problem"])
-    offer_way_back()
-    return [
-        pmui.Select.from_param(study.param.preset, description="", **_LAYOUT | {"margin": (16, 10, 7, 10)}),
-        pmui.Select.from_param(study.param.system, description="", **_LAYOUT),
-        _methods(study, notify),
-        _new_variant(study),
-        *(_text_box(study, name) for name in ("dims", "seeds", "tests", "margin")),
-        pmui.Switch.from_param(study.param.use_shipped, description="", margin=(0, 10)),
-        back,
-    ]
+        study.param.watch(offer_way_back, ["results", "problem"])
+        offer_way_back()
+        self._boxes = [
+            _new_variant(study),
+            *(_text_box(study, name) for name in ("dims", "seeds", "tests", "margin")),
+        ]
+        self.objects = [
+            pmui.Select.from_param(
+                study.param.preset, description="", **_LAYOUT | {"margin": (16, 10, 7, 10)}
+            ),
+            pmui.Select.from_param(study.param.system, description="", **_LAYOUT),
+            _methods(study, notify),
+            *self._boxes,
+            pmui.Switch.from_param(study.param.use_shipped, description="", margin=(0, 10)),
+            back,
+        ]
+
+    def check(self) -> None:
+        """Refuse to go on while a box shows other settings than the study has."""
+        for box in self._boxes:
+            if box.error_state:
+                raise InputError(f"Correct “{box.label}” first. {box.helper_text}")
 
 
 def _attempt(box: Any, action: Callable[[], None]) -> bool:

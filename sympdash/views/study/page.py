@@ -18,7 +18,7 @@ from sympdash.views.page import Context, PageView
 from sympdash.views.repaint import one_repaint
 from sympdash.views.session import current_visitor
 from sympdash.views.study import text
-from sympdash.views.study.form import form
+from sympdash.views.study.form import Form
 from sympdash.views.study.plots import ErrorPlots
 
 _BUTTON: dict[str, Any] = {"size": "small", "margin": (4, 4)}
@@ -35,7 +35,7 @@ class StudyPage(PageView):
         self._standing = theme.prose(css="p { margin: 0; }", margin=(2, 10))
         self._table = theme.prose(css=text.TABLE_CSS)
         self._plots = ErrorPlots()
-        self._bar = pmui.LinearProgress(variant="determinate", sizing_mode="stretch_width", margin=(2, 10))
+        self._form = Form(study, context.notify)
         self._run = pmui.Button(label="Run", icon="play_arrow", on_click=self._start, **_BUTTON)
         self._stop = pmui.Button(label="Stop", icon="stop", on_click=lambda _: study.stop(), **_BUTTON)
         self._downloads = [self._download("csv", Results.to_csv), self._download("svg", Results.to_svg)]
@@ -47,17 +47,19 @@ class StudyPage(PageView):
     def main(self) -> list[Any]:
         buttons = pn.Row(self._run, self._stop, *self._downloads, margin=(0, 6))
         top = pn.Row(self._heading, buttons, sizing_mode="stretch_width", styles={"flex-wrap": "wrap"})
-        return [pn.Column(top, self._standing, self._bar, self._body, sizing_mode="stretch_width")]
+        return [pn.Column(top, self._standing, self._body, sizing_mode="stretch_width")]
 
     def sidebar(self) -> list[Any]:
-        return form(self.study, self.context.notify)
+        return self._form.objects
 
     def tick(self) -> None:
         self.study.refresh()
 
     def _start(self, _: Any) -> None:
         try:
-            self.study.start()
+            self._form.check()
+            if not self.study.start():
+                self.context.notify(self.study.problem or "Every run of this study has its result already.")
         except InputError as error:
             self.context.notify(str(error))
 
@@ -78,10 +80,10 @@ class StudyPage(PageView):
     def _draw(self) -> None:
         study, results = self.study, self.study.results
         self._heading.object, self._standing.object = text.heading(study), text.standing(study)
-        self._run.param.update(visible=not study.busy, disabled=not (results and results.missing))
-        self._stop.visible = self._bar.visible = study.busy
-        record = study.status.record if study.status else None
-        self._bar.value = int(100 * (len(record.results) + record.share) / record.total) if record else 0
+        # Run stays enabled: by the time that it is pressed, a field may hold other settings.
+        variant = "contained" if results and results.missing else "outlined"
+        self._run.param.update(visible=not study.busy, variant=variant)
+        self._stop.visible = study.busy
         self._body.visible = results is not None
         if results is self._drawn:
             return
@@ -89,5 +91,5 @@ class StudyPage(PageView):
         for button in self._downloads:
             button.disabled = not (results and results.summary)
         if results is not None:
-            self._plots.show(Chart.of(results))
-            self._table.object = text.table(results)
+            self._plots.show(chart := Chart.of(results))
+            self._table.object = text.table(results, chart)

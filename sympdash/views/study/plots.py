@@ -6,8 +6,9 @@ from collections import defaultdict
 from typing import Any
 
 from bokeh.models import ColumnDataSource, FixedTicker, HoverTool, Range1d
+from bokeh.models.annotations.geometry import BoxAnnotation
 
-from sympdash.studies.chart import Chart, Series
+from sympdash.studies.chart import OUTSIDE_COLOR, Chart, Series
 from sympdash.studies.results import MEASURES
 from sympdash.views import theme
 
@@ -65,6 +66,8 @@ class _Panel:
         )
         for axis, grid in ((plot.xaxis, plot.xgrid), (plot.yaxis, plot.ygrid)):
             axis.ticker = grid.ticker = FixedTicker()
+        self._shade = BoxAnnotation(fill_color=OUTSIDE_COLOR, fill_alpha=1, line_color=None, level="underlay")
+        plot.add_layout(self._shade)
         self._sources = data = {
             name: ColumnDataSource({column: [] for column in columns}, name=name)
             for name, columns in _COLUMNS.items()
@@ -86,7 +89,8 @@ class _Panel:
 
     def show(self, chart: Chart, title: str, panel: list[Series]) -> None:
         plot = self.figure
-        plot.title.text = title
+        plot.title.text = chart.heading(title)
+        self._shade.visible = title in chart.outside
         ends, ticks = chart.oriented(chart.span, chart.errors), chart.oriented(chart.ticks, chart.error_ticks)
         for axis, extent, (start, end), marked in zip(
             (plot.xaxis, plot.yaxis), (plot.x_range, plot.y_range), ends, ticks, strict=True

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from sympdash.models.queue import State
 from sympdash.models.study import Study
+from sympdash.studies.chart import Chart
 from sympdash.studies.presets import PRESETS
-from sympdash.studies.results import MEASURES, SUMMARY_NOTE, Results, Summary
+from sympdash.studies.results import MEASURES, Results, Summary
 from sympdash.views import theme
 
 TABLE_CSS = """
@@ -48,27 +49,30 @@ def standing(study: Study) -> str:
     elif status and status.state == State.RUNNING and (record := status.record):
         text += f" Now {record.run.method} at 2n = {record.run.dim}, seed {record.run.seed}."
     error = theme.notice(status.error) if status and status.error else ""
-    return f'<p class="muted" role="status">{theme.as_text(text)}</p>{error}'
+    bar = theme.progress_bar(study.share) if study.busy or (study.share == 1 and not missing) else ""
+    return f'<p class="muted" role="status">{theme.as_text(text)}</p>{bar}{error}'
 
 
-def table(results: Results) -> str:
+def table(results: Results, chart: Chart) -> str:
     if not (lines := results.summary):
         return ""
     names = ["Method", "2n", "Seeds", *MEASURES.values(), "Source"]
     dims = [None, *(line.dim for line in lines)]
     body = "".join(
-        _row(line, before != line.dim, len(names)) for before, line in zip(dims, lines, strict=False)
+        _row(line, chart.styles[line.label].color, before != line.dim, len(names))
+        for before, line in zip(dims, lines, strict=False)
     )
     return (
-        f'<p class="muted">{SUMMARY_NOTE}</p>'
+        f'<p class="muted">{theme.as_text(results.note)}</p>'
         f'<div class="scroll"><table><tr>{"".join(f"<th>{name}</th>" for name in names)}</tr>{body}</table></div>'
     )
 
 
-def _row(line: Summary, first: bool, columns: int) -> str:
+def _row(line: Summary, color: str, first: bool, columns: int) -> str:
     origins = sorted({"shipped" if result.shipped else "computed" for result in line.results})
     cells = [
-        theme.swatch(line.method) + theme.as_text(line.label).replace(":", ":<wbr>"),
+        f'<span class="swatch" style="background:{color}"></span>'
+        + theme.as_text(line.marked_label).replace(":", ":<wbr>"),
         line.dim,
         len(line.results),
         *map(theme.number, line.figures.values()),

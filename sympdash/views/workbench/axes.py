@@ -24,7 +24,7 @@ def fixed_figure(
         "y_range": Range1d(start=0.01, end=1),
         "y_axis_type": "log" if log else "linear",
     }
-    plot = theme.figure(title, x_label, styles={"height": _HEIGHT}, tools=tools, **ranges, **options)
+    plot = theme.figure(title, x_label, styles={"height": _HEIGHT}, tools=tools, **ranges | options)
     plot.toolbar_location = "right" if tools else None
     for axis in plot.xaxis if log else plot.axis:
         axis.ticker.desired_num_ticks = 4

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import panel as pn
 import panel_material_ui as pmui
-from bokeh.models import ColumnDataSource, LinearColorMapper, glyphs
+from bokeh.models import ColumnDataSource, DataRange1d, LinearColorMapper, glyphs
 from bokeh.models.annotations.legends import ColorBar
 from bokeh.palettes import interp_palette
 
@@ -16,7 +16,7 @@ from sympdash.models.workbench.scene import Scene
 from sympdash.models.workbench.series import Series
 from sympdash.views import theme
 from sympdash.views.player import Player
-from sympdash.views.workbench.axes import cover, extent, fixed_figure, span
+from sympdash.views.workbench.axes import cover, extent, fixed_figure
 from sympdash.views.workbench.wording import FULL, run_name
 
 SLOTS = 4
@@ -126,19 +126,35 @@ class Curves:
                 renderer.visible = wanted
 
 
+def _length(axis: np.ndarray) -> float:
+    """Of an axis's cells, end to end."""
+    return float(np.ptp(axis)) * len(axis) / (len(axis) - 1) if len(axis) > 1 else 1.0
+
+
+def _picture_figure() -> Any:
+    """Both axes have one scale, which Bokeh keeps only for fitted ranges."""
+    ranges = {name: DataRange1d(range_padding=0) for name in ("x_range", "y_range")}
+    plot = fixed_figure(" ", "", tools="", match_aspect=True, **ranges)
+    plot.axis.visible = plot.grid.visible = False
+    plot.outline_line_alpha = 0
+    return plot
+
+
 class Pictures:
     """q or p on a two-dimensional grid, a picture for each model on one colour scale."""
 
     def __init__(self, player: Player) -> None:
         self._mapper = LinearColorMapper(palette=_DIVERGING, low=-1, high=1)
         self._tracks = [player.images("image") for _ in range(SLOTS)]
-        self._plots = [fixed_figure(" ", "", tools="") for _ in range(SLOTS)]
+        self._plots = [_picture_figure() for _ in range(SLOTS)]
+        self._glyphs = []
         for slot, (plot, track) in enumerate(zip(self._plots, self._tracks, strict=True)):
             track.source.name = f"picture {slot}"
-            plot.image("image", x=0, y=0, dw=1, dh=1, source=track.source, color_mapper=self._mapper)
-            plot.axis.visible = plot.grid.visible = False
+            picture = plot.image(
+                "image", x=0, y=0, dw=1, dh=1, source=track.source, color_mapper=self._mapper
+            )
+            self._glyphs.append(picture.glyph)
             plot.add_layout(ColorBar(color_mapper=self._mapper, width=8, padding=4), "right")
-            span(plot.y_range, 0, 1)
         self._half = pmui.RadioBoxGroup(
             options={title: half for half, title in _HALVES.items()}, value="q", inline=True, margin=(0, 10)
         )
@@ -151,6 +167,9 @@ class Pictures:
 
     def show(self, scene: Scene) -> None:
         lines, half = lines_of(scene), self._half.value
+        height, width = map(_length, scene.problem.grid)
+        for glyph in self._glyphs:
+            glyph.update(dw=width, dh=height)
         for line, shown, plot, track in zip(lines, self._shown, self._plots, self._tracks, strict=True):
             plot.title.text = line.name or " "
             if line.series is None:

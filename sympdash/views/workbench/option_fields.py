@@ -14,7 +14,8 @@ from sympdash.engine.reduction.sampling import Sampling
 from sympdash.models.links import to_text
 from sympdash.models.workbench.problem import SystemProblem, slider_step
 from sympdash.models.workbench.settings import Settings
-from sympdash.views.workbench.wording import symbol, title
+from sympdash.symbols import symbol
+from sympdash.views.workbench.wording import title
 
 FIELD = {"sizing_mode": "stretch_width", "size": "small", "margin": (7, 10)}
 Attempt = Callable[[Callable[[], object]], None]

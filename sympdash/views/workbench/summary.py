@@ -9,9 +9,10 @@ from sympdash.models.workbench.bench import Workbench
 from sympdash.models.workbench.problem import DataProblem
 from sympdash.models.workbench.scene import Contender, Scene
 from sympdash.models.workbench.series import Series
+from sympdash.symbols import symbol
 from sympdash.views import theme
 from sympdash.views.theme import as_text, number
-from sympdash.views.workbench.wording import FULL, run_name, symbol
+from sympdash.views.workbench.wording import FULL, run_name
 
 _WORTH_SAYING = 2
 CSS = f"""

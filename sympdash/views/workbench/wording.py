@@ -2,21 +2,11 @@
 
 from __future__ import annotations
 
-import unicodedata
-
 from sympdash.engine.reduction.methods import METHODS
 from sympdash.engine.reduction.run import Run
 from sympdash.models.links import to_text
 
 FULL = "Full model"
-
-
-def symbol(name: str) -> str:
-    """A parameter called mu is shown as μ."""
-    try:
-        return unicodedata.lookup(f"GREEK SMALL LETTER {name.upper()}") if name.islower() else name
-    except KeyError:
-        return name
 
 
 def title(name: str) -> str:
