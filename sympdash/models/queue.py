@@ -1,28 +1,34 @@
-"""One bounded queue of background threads for the whole process.
+"""One queue of background jobs for the whole process.
 
-A job is a generator of immutable records. Workers touch no page: they store the latest record, and each
-page polls its ticket. Between two records a job is only a suspended generator, so pausing it or ending its
-turn frees the worker.
+A job is a generator of immutable records. It touches no page: it stores the latest record, and each page polls
+its ticket. A job that nobody is watching is held within a moment, and one that nobody wants is stopped.
 """
 
 from __future__ import annotations
 
 import atexit
 import itertools
-import logging
+import math
 import os
 import threading
 import time
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 from weakref import WeakSet
 
-from sympdash.engine.errors import Diverged, InputError
+from sympdash.engine.errors import InputError
+from sympdash.models.job import Job, Part
+from sympdash.models.scheduling import Policy, with_awaited
 
 Record = TypeVar("Record")
-log = logging.getLogger(__name__)
+WATCHING_SECONDS = 1.0
+"""Four of a page's ticks."""
+LINGER_SECONDS = 0.3
+"""An abandoned job is held this long before it is stopped, since its successor may need the part that it is at."""
+DISPATCH_SECONDS = 0.05
+JOBS_BYTES = 2_200_000_000
 _QUEUES: WeakSet[JobQueue] = WeakSet()
 
 
@@ -43,6 +49,7 @@ class Status(Generic[Record]):
     record: Record | None = None
     position: int | None = None  # 1 is next; None unless queued
     error: str | None = None  # plain text, which may quote a user's input
+    short_of_memory: bool = False  # whether that is what it is queued for
 
     @property
     def finished(self) -> bool:
@@ -50,40 +57,35 @@ class Status(Generic[Record]):
 
 
 class Owner:
-    """Whoever submits jobs. The queue is fair between owners, and drops the jobs of one who has left."""
+    """Whoever submits jobs. The queue is fair between owners, and drops the jobs of one who is not `present`."""
 
     last_round = -1
+    _seen_at: float | None = None
+
+    def attend(self) -> None:
+        """Once this has been called, the owner's jobs proceed only while it keeps being called."""
+        self._seen_at = time.monotonic()
+
+    @property
+    def seconds_unseen(self) -> float:
+        return 0.0 if self._seen_at is None else time.monotonic() - self._seen_at
 
     @property
     def present(self) -> bool:
         return True
 
 
-@dataclass(eq=False)
-class _Job:
-    work: Callable[[], Iterable[Any]]
-    key: Hashable | None
-    tickets: list[Ticket] = field(default_factory=list)
-    records: Iterator[Any] | None = None
-    latest: Any = None
-    running: bool = False
-
-    @property
-    def wanted_by(self) -> list[Ticket]:
-        return [ticket for ticket in self.tickets if ticket._held is None]
-
-    @property
-    def place(self) -> tuple[int, int]:
-        return min(ticket._place for ticket in self.wanted_by)
-
-
 class Ticket(Generic[Record]):
     """One owner's claim on a job. Pausing or cancelling it leaves the job running for anyone else."""
 
-    def __init__(self, queue: JobQueue, owner: Owner, job: _Job | None) -> None:
+    def __init__(self, queue: JobQueue, owner: Owner, job: Job | None) -> None:
         self._queue, self._owner, self._job = queue, owner, job
         self._held: Status[Record] | None = None  # what a paused or finished ticket shows
-        self._place = (0, 0)
+        self._waiters = 0
+        self._on_end: Callable[[], None] | None = None
+        self.place = (0, 0)
+        self.active = False
+        """Whether, at the queue's last look, it was neither paused nor unwatched."""
 
     @classmethod
     def completed(cls, record: Record, state: State = State.DONE, error: str | None = None) -> Ticket[Record]:
@@ -97,15 +99,22 @@ class Ticket(Generic[Record]):
         with self._queue._changed:
             if self._held is not None:
                 return self._held
-            assert self._job is not None
-            if self._job.running:
-                return Status(State.RUNNING, self._job.latest)
-            return Status(State.QUEUED, self._job.latest, self._queue._line().index(self._job) + 1)
+            job = self._job
+            assert job is not None
+            if job.position is None:
+                return Status(State.RUNNING, job.latest)
+            return Status(State.QUEUED, job.latest, job.position, short_of_memory=not job.fits)
+
+    @property
+    def heavy(self) -> bool:
+        """Whether the job has outlasted its first turn, or is still waiting for memory."""
+        return (job := self._job) is not None and (self._queue.policy.is_heavy(job) or not job.fits)
 
     def pause(self) -> None:
         with self._queue._changed:
             if self._job is not None and self._held is None:
                 self._held = Status(State.PAUSED, self._job.latest)
+                self._queue._dispatch()
 
     def resume(self) -> None:
         with self._queue._changed:
@@ -115,136 +124,169 @@ class Ticket(Generic[Record]):
     def cancel(self) -> None:
         """Give the job up. The ticket keeps the last record that it showed."""
         with self._queue._changed:
-            self._queue._release(self, Status(State.CANCELLED, self.status.record))
+            self._queue._cancel(self)
+            self._queue._dispatch()
 
     def wait(self, timeout: float | None = None) -> Status[Record]:
         """Block until the ticket is finished or the time is up. For scripts: a page polls `status`."""
         with self._queue._changed:
-            self._queue._changed.wait_for(lambda: self._job is None, timeout)
+            self._waiters += 1
+            try:
+                self._queue._changed.wait_for(lambda: self._job is None, timeout)
+            finally:
+                self._waiters -= 1
             return self.status
 
 
 class JobQueue:
-    """Serves owners in rounds, one job of each per round.
+    """Serves owners in rounds, one job of each per round, within `memory` bytes by the jobs' own estimates.
 
-    A job that has held a worker for `turn` seconds lines up again if others wait. Workers exist only while
-    there is work.
+    `scheduling` says which jobs run. Threads exist only while there is work.
     """
 
-    def __init__(self, workers: int = 1, capacity: int = 200, turn: float = 30.0) -> None:
-        self.workers, self.capacity, self.turn = workers, capacity, turn
+    def __init__(
+        self,
+        workers: int = 1,
+        capacity: int = 200,
+        turn: float = 10.0,
+        prompt_turn: float = 0.3,
+        memory: float = math.inf,
+    ) -> None:
+        self.capacity, self.policy = capacity, Policy(workers, turn, prompt_turn, memory)
+        self.parts: dict[Hashable, Part] = {}
         self._changed = threading.Condition()
-        self._jobs: list[_Job] = []
-        self._busy_workers = 0
+        self._jobs: list[Job] = []
+        self._dispatched_at: float | None = None  # None while no dispatcher runs
         self._round = 0
         self._arrivals = itertools.count()
         _QUEUES.add(self)
 
     def submit(
-        self, work: Callable[[], Iterable[Record]], owner: Owner | None = None, key: Hashable | None = None
+        self,
+        work: Callable[[], Iterable[Record]],
+        owner: Owner | None = None,
+        key: Hashable | None = None,
+        *,
+        memory: int = 0,
+        prompt: bool = False,
+        on_end: Callable[[], None] | None = None,
     ) -> Ticket[Record]:
-        """Iterate over `work()` in the background. Unfinished jobs with the same key are computed once."""
+        """Iterate over `work()` in the background. Unfinished jobs with the same key are computed once.
+
+        A `prompt` job is one that a page needs in order to show its settings. It waits for no training.
+        `on_end` is called from the job's thread once the ticket shows that it is done or has failed.
+        """
         with self._changed:
-            self._drop_unwatched()
-            job = next((job for job in self._jobs if key is not None and job.key == key), None)
+            job = next(
+                (job for job in self._jobs if key is not None and job.tickets and job.key == key), None
+            )
             if job is None:
-                if len(self._jobs) >= self.capacity:
+                if not prompt and len({ticket._job for ticket in self.unfinished()}) >= self.capacity:
                     raise InputError(f"The queue is full, with {self.capacity} jobs. Try again in a minute.")
-                job = _Job(work, key)
+                job = Job(self, work, key, memory, prompt)
                 self._jobs.append(job)
             ticket: Ticket[Record] = Ticket(self, owner or Owner(), job)
-            self._line_up(ticket)
+            ticket._on_end = on_end
             job.tickets.append(ticket)
+            self._line_up(ticket)
             return ticket
 
     def unfinished(self, owner: Owner | None = None) -> list[Ticket]:
-        """The queued, running and paused tickets of one owner, or of all."""
+        """The queued, running and paused tickets of one owner, or of all. Prompt jobs do not count."""
         with self._changed:
-            tickets = [ticket for job in self._jobs for ticket in job.tickets]
+            tickets = [ticket for job in self._jobs if not job.prompt for ticket in job.tickets]
             return [ticket for ticket in tickets if owner is None or ticket._owner is owner]
 
     def stop(self, timeout: float = 5.0) -> bool:
-        """Cancel everything. False if a worker is still inside one long step when the time is up."""
+        """Cancel everything. False if a job is still inside one long step when the time is up."""
         with self._changed:
-            for ticket in self.unfinished():
-                ticket.cancel()
-            return self._changed.wait_for(lambda: not self._busy_workers, timeout)
+            for job in self._jobs:
+                job.stop()
+                for ticket in list(job.tickets):
+                    self._cancel(ticket)
+            self._dispatch()
+            return self._changed.wait_for(lambda: not self._jobs, timeout)
 
-    def _line(self) -> list[_Job]:
-        waiting = [job for job in self._jobs if not job.running and job.wanted_by]
-        return sorted(waiting, key=lambda job: job.place)
+    def finish(self, job: Job, error: str | None) -> None:
+        """The last act of a job's thread."""
+        with self._changed:
+            listeners = [ticket._on_end for ticket in job.tickets if ticket._on_end]
+            outcome = Status(State.DONE if error is None else State.FAILED, job.latest, error=error)
+            for ticket in list(job.tickets):
+                self._release(ticket, outcome)
+            self._jobs.remove(job)
+            # The dispatcher starts the next job, which would otherwise inherit this thread's low priority.
+            self._changed.notify_all()
+        for listener in listeners:
+            listener()
+
+    def _dispatch(self) -> None:
+        """Start, hold and stop jobs, as things stand now."""
+        with self._changed:
+            now = time.monotonic()
+            if self._dispatched_at is None:
+                if not self._jobs:
+                    return
+                threading.Thread(target=self._keep_dispatching, name="sympdash-queue", daemon=True).start()
+            elapsed, self._dispatched_at = now - (self._dispatched_at or now), now
+            for job in self._jobs:
+                job.seconds += elapsed if job.started and not job.held else 0
+                for ticket in list(job.tickets):
+                    self._look_at(ticket)
+            self._jobs = [job for job in self._jobs if job.tickets or job.started]
+            needed = {needed for job in self._jobs if job.tickets for needed in with_awaited(job)}
+            chosen = self.policy.choose(self._jobs)
+            for job in self._jobs:
+                if job in chosen:
+                    self._let_proceed(job)
+                elif job not in needed and now - (job.abandoned_at or now) > LINGER_SECONDS:
+                    job.stop()
+                else:
+                    job.hold()
+                if not job.prompt or self.policy.is_heavy(job):
+                    job.lower_priority()
+
+    def _keep_dispatching(self) -> None:
+        with self._changed:
+            while self._jobs:
+                self._dispatch()
+                self._changed.wait(DISPATCH_SECONDS)
+            self._dispatched_at = None
+
+    def _look_at(self, ticket: Ticket) -> None:
+        if not ticket._waiters and not ticket._owner.present:
+            self._cancel(ticket)
+        watched = ticket._waiters > 0 or ticket._owner.seconds_unseen < WATCHING_SECONDS
+        ticket.active = watched and ticket._held is None
+        if ticket._job is not None and not ticket._job.wanted_by:
+            ticket._job.position = ticket._job.position or 1  # It has given up its worker.
+
+    def _let_proceed(self, job: Job) -> None:
+        if not job.started and not job.prompt:
+            self._round = max(self._round, job.place[0])
+            for ticket in job.wanted_by:
+                ticket._owner.last_round = self._round
+        job.proceed()
 
     def _line_up(self, ticket: Ticket) -> None:
         others = [t for t in self.unfinished(ticket._owner) if t is not ticket and t._held is None]
-        taken = max([ticket._owner.last_round, *(other._place[0] for other in others)])
-        ticket._place, ticket._held = (max(self._round, taken + 1), next(self._arrivals)), None
-        if self._busy_workers < self.workers:
-            self._busy_workers += 1
-            threading.Thread(target=self._work, name="sympdash-worker", daemon=True).start()
+        taken = max([ticket._owner.last_round, *(other.place[0] for other in others)])
+        ticket.place, ticket._held = (max(self._round, taken + 1), next(self._arrivals)), None
+        ticket.active = True
+        self._dispatch()
+
+    def _cancel(self, ticket: Ticket) -> None:
+        self._release(ticket, Status(State.CANCELLED, ticket.status.record))
 
     def _release(self, ticket: Ticket, status: Status) -> None:
         job = ticket._job
         if job is None:
             return
-        ticket._job, ticket._held = None, status
+        ticket._job, ticket._held, ticket._on_end = None, status, None
         job.tickets.remove(ticket)
         if not job.tickets:
-            self._jobs.remove(job)
+            job.abandoned_at = time.monotonic()
         self._changed.notify_all()
-
-    def _drop_unwatched(self) -> None:
-        for ticket in self.unfinished():
-            if not ticket._owner.present:
-                ticket.cancel()
-
-    def _work(self) -> None:
-        while job := self._take():
-            turn_ends = time.monotonic() + self.turn
-            while self._advance(job) and self._keeps_worker(job, turn_ends):
-                pass
-
-    def _take(self) -> _Job | None:
-        with self._changed:
-            self._drop_unwatched()
-            job = next(iter(self._line()), None)
-            if job is None:
-                self._busy_workers -= 1
-                self._changed.notify_all()
-                return None
-            self._round = max(self._round, job.place[0])
-            for ticket in job.wanted_by:
-                ticket._owner.last_round = self._round
-            job.running = True
-            return job
-
-    def _advance(self, job: _Job) -> bool:
-        """Compute one record, outside the lock. False once the job has ended."""
-        try:
-            if job.records is None:
-                job.records = iter(job.work())
-            job.latest = next(job.records)
-            return True
-        except StopIteration:
-            outcome = Status(State.DONE, job.latest)
-        except (InputError, Diverged) as error:
-            outcome = Status(State.FAILED, job.latest, error=str(error))
-        except BaseException as error:  # even a user's sys.exit() must not take the worker with it
-            log.exception("A background job failed.")
-            outcome = Status(State.FAILED, job.latest, error=f"{type(error).__name__}: {error}")
-        with self._changed:
-            for ticket in list(job.tickets):
-                self._release(ticket, outcome)
-        return False
-
-    def _keeps_worker(self, job: _Job, turn_ends: float) -> bool:
-        with self._changed:
-            self._drop_unwatched()
-            turn_is_over = time.monotonic() >= turn_ends and bool(self._line())
-            if turn_is_over:
-                for ticket in job.wanted_by:
-                    self._line_up(ticket)
-            job.running = bool(job.wanted_by) and not turn_is_over
-            return job.running
 
 
 @atexit.register
@@ -257,4 +299,4 @@ def stop_all(timeout: float = 3.0) -> bool:
 
 
 # One training already spreads over several cores, and more threads than that only slow the pages.
-QUEUE = JobQueue(workers=max(1, min(4, (os.cpu_count() or 1) // 4)))
+QUEUE = JobQueue(workers=max(1, min(4, (os.cpu_count() or 1) // 4)), memory=JOBS_BYTES)

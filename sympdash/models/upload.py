@@ -24,14 +24,13 @@ from sympdash.files.snapshots.layout import Choice, Question, check_layout
 from sympdash.files.snapshots.reading import Reading, interpret
 from sympdash.models.latest import Latest
 from sympdash.models.limits import Limits
-from sympdash.models.queue import JobQueue
 from sympdash.models.visitor import Visitor
 
 MODEL_SUFFIX = ".safetensors"
 SUFFIXES = (*snapshot_files.SUFFIXES, MODEL_SUFFIX)
 _LONGEST_NAME = 255
-# A queue of its own, so that a file never waits behind somebody's training.
-READS = JobQueue(workers=2)
+_READING_COPIES = 4
+"""Of a file's size, held while it is read."""
 
 
 class Stage(StrEnum):
@@ -68,7 +67,7 @@ class Upload(param.Parameterized):
         self._limits, self._system = visitor.limits, system
         self._on_snapshots, self._on_model = on_snapshots, on_model
         self.max_bytes = self._limits.upload_bytes if self._limits else model_file.MAX_BYTES
-        self._latest: Latest[Reading | ReducedModel] = Latest(READS, lambda: None)
+        self._latest: Latest[Reading | ReducedModel] = Latest(visitor.queue, lambda: None)
         self._received, self._size, self._request = io.BytesIO(), 0, 0
 
     def begin(self, name: str, size: int) -> None:
@@ -128,11 +127,11 @@ class Upload(param.Parameterized):
         if self.stage is not Stage.READING:
             return
         data, name, answers = self._received.getvalue(), self.file_name, self.answers
-        try:
-            self._latest.ask(self._request, lambda: self._parse(data, name, answers))
-        except InputError as error:  # The queue is full.
-            self.refuse(str(error))
-            return
+        self._latest.ask(
+            self._request,
+            lambda: self._parse(data, name, answers),
+            memory=lambda: _READING_COPIES * len(data),
+        )
         if self._latest.key == self._request:
             found, self._latest.value = self._latest.value, None
             if isinstance(found, ReducedModel):

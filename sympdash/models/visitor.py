@@ -19,6 +19,8 @@ from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.systems import BuiltinSystem, build_system
 from sympdash.models.cache import RunCache, entry_name
 from sympdash.models.limits import Limits
+from sympdash.models.memo import shared_snapshots
+from sympdash.models.memory import run_bytes
 from sympdash.models.queue import QUEUE, JobQueue, Owner, Record, State, Status, Ticket
 
 GRACE_SECONDS = 60.0
@@ -75,14 +77,16 @@ class Visitor(Owner):
         left_at = self.left_at
         return left_at is None or time.monotonic() - left_at < GRACE_SECONDS
 
-    def submit(self, work: Callable[[], Iterable[Record]], key: Hashable | None = None) -> Ticket[Record]:
+    def submit(
+        self, work: Callable[[], Iterable[Record]], key: Hashable | None = None, memory: int = 0
+    ) -> Ticket[Record]:
         """Queue any generator. Give a `key` only to work that other visitors may share."""
         if self.limits and len(self.queue.unfinished(self)) >= self.limits.jobs:
             raise InputError(
                 f"You already have {self.limits.jobs} jobs queued, running or paused. "
                 "Cancel one, or wait for one to finish."
             )
-        return self.queue.submit(work, self, key)
+        return self.queue.submit(work, self, key, memory=memory)
 
     def check_system(self, system: System) -> None:
         """Refuse a system that is too large to solve for this visitor."""
@@ -123,7 +127,7 @@ class Visitor(Owner):
             return self._list(_ended(cached, label, "cache"))
         work = partial(_records, run, source, self.limits, self.cache)
         for sitting in itertools.count():
-            ticket = self.submit(work, None if run.private else (run.key, sitting))
+            ticket = self.submit(work, None if run.private else (run.key, sitting), run_bytes(run, source))
             if not (watch and _nearly_over(ticket.status.record)):
                 break
             ticket.cancel()
@@ -237,7 +241,7 @@ def _ended(status: Status[Progress], label: str, origin: Literal["cache", "added
 def _records(
     run: Run, source: System | Snapshots | None, limits: Limits | None, cache: RunCache | None
 ) -> Iterator[Progress]:
-    for progress in run_training(run, source):
+    for progress in run_training(run, shared_snapshots(run, source)):
         if limits:
             limits.check_progress(progress)
         if progress.done and cache:

@@ -29,6 +29,13 @@ def in_session() -> bool:
     return bool(pn.state.curdoc and pn.state.curdoc.session_context)
 
 
+def is_connected() -> bool:
+    """Whether a browser is showing this session. Bokeh keeps it for half a minute after its tab has closed."""
+    document: Any = pn.state.curdoc
+    session = getattr(document.session_context, "session", None) if in_session() else None
+    return session is None or session.connection_count > 0
+
+
 def server_loop() -> IOLoop | None:
     """The event loop that serves the page being built. Any thread may call its `add_callback`."""
     document: Any = pn.state.curdoc

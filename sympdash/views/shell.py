@@ -22,7 +22,7 @@ from sympdash.views.notebook_output import NotebookOutput
 from sympdash.views.page import Context, PageView
 from sympdash.views.projector import Projector
 from sympdash.views.registry import PAGES
-from sympdash.views.session import current_visitor, in_session
+from sympdash.views.session import current_visitor, in_session, is_connected
 from sympdash.views.stranded import send_stranded_updates
 from sympdash.views.toolbar import Toolbar
 from sympdash.views.tuning import Tuning
@@ -155,7 +155,9 @@ class Shell(pn.viewable.Viewer):
     def _tick(self) -> None:
         if self._output:
             self._output.update(lambda: self.view.tick())
-        else:
+        elif is_connected():  # Otherwise nothing asks after the page's jobs, and the queue holds them.
+            if in_session():
+                self._visitor.attend()
             send_stranded_updates()
             self.view.tick()
 

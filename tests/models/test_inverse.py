@@ -58,19 +58,18 @@ def test_a_dearer_control_leaves_more_energy_and_a_second_visitor_waits_for_noth
     assert (second.status.state, second.record) == (State.DONE, record)
 
 
-def test_only_the_latest_settings_wait_in_the_queue():
-    queue, release = JobQueue(), threading.Event()
-    queue.submit(lambda: [release.wait(60)])
-    visitor = Visitor(Limits(), queue)
-    experiment = ControlExperiment(visitor)
+def test_only_the_latest_settings_are_answered_and_they_wait_for_no_training():
+    queue, release = JobQueue(turn=600), threading.Event()
+    training = queue.submit(lambda: [release.wait(600)])
+    experiment = ControlExperiment(Visitor(Limits(), queue), system="oscillators")
     try:
-        for dim in range(4, 20, 2):
-            experiment.dim = dim
+        tickets = []
+        for experiment.weight in (1e-4, 1e-2, 1.0):
             experiment.refresh()
-        assert (experiment.status.state, experiment.problem) == (State.QUEUED, "")
-        assert len(queue.unfinished(visitor)) == 1
-        experiment.cancel()
-        assert not queue.unfinished(visitor)
+            tickets.append(experiment._ticket)
+        assert all(ticket.status.finished for ticket in tickets[:-1])
+        experiment.wait()
+        assert (experiment.record.question.weight, training.status.state) == (1.0, State.RUNNING)
     finally:
         release.set()
 

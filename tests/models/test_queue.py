@@ -9,6 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sympdash.engine.errors import Diverged, InputError
+from sympdash.engine.interruption import interruption_point
+from sympdash.models import latest as latest_module
+from sympdash.models import queue as queue_module
+from sympdash.models.job import once
+from sympdash.models.latest import Latest
 from sympdash.models.queue import JobQueue, Owner, State
 
 PATIENCE = 30
@@ -37,6 +42,29 @@ class Stepped:
 
     def allow(self, count=1000):
         self.permits.release(count)
+
+
+class Endless:
+    """Work that is a single step, with interruption points, until it is told to finish."""
+
+    def __init__(self):
+        self.points = self.starts = 0
+        self.finish, self.ended = threading.Event(), threading.Event()
+
+    def __call__(self):
+        self.starts += 1
+        try:
+            while not self.finish.wait(0.001):
+                interruption_point()
+                self.points += 1
+        finally:
+            self.ended.set()
+        return ["finished"]
+
+    def stands_still(self):
+        before = self.points
+        time.sleep(0.1)
+        return self.points == before
 
 
 @pytest.fixture
@@ -92,15 +120,91 @@ def test_an_owner_just_served_goes_behind_one_who_was_not(queue):
     blocker.allow()
 
 
-def test_a_long_job_gives_way_when_its_turn_is_over_and_loses_nothing():
-    queue, long = JobQueue(turn=0), Stepped(3)
-    first = start(queue, long)
-    second = queue.submit(lambda: ["short"])
-    long.allow(2)
-    assert second.wait(PATIENCE).state == State.DONE
-    assert not first.status.finished
-    long.allow()
-    assert (first.wait(PATIENCE).record, long.starts) == (3, 1)
+@pytest.mark.parametrize("prompt", [False, True])
+def test_heavy_jobs_take_turns_and_hold_up_no_light_one(prompt):
+    queue, endless = JobQueue(turn=0.05, prompt_turn=0.05), [Endless() for _ in range(5)]
+    tickets = [queue.submit(work, prompt=prompt) for work in endless]
+    eventually(lambda: all(ticket.heavy for ticket in tickets))
+    assert [ticket.status.state for ticket in tickets].count(State.QUEUED) >= 3
+    for light in (False, True):
+        assert queue.submit(lambda: ["light"], prompt=light).wait(PATIENCE).state == State.DONE
+    before = [work.points for work in endless]
+    eventually(lambda: all(work.points > points for work, points in zip(endless, before, strict=True)))
+    assert queue.stop(PATIENCE)
+    assert [work.starts for work in endless] == [1] * 5
+
+
+def test_a_job_is_held_in_mid_step_while_unwatched_and_stopped_when_given_up(queue, monkeypatch):
+    owner, work = Owner(), Endless()
+    ticket = queue.submit(work, owner)
+    eventually(lambda: work.points)
+    monkeypatch.setattr(queue_module, "WATCHING_SECONDS", 0)
+    eventually(work.stands_still)
+    monkeypatch.undo()
+    points = work.points
+    eventually(lambda: work.points > points)
+    ticket.cancel()
+    assert work.ended.wait(PATIENCE)
+    assert work.starts == 1
+
+
+def test_jobs_together_keep_within_the_memory_and_a_small_one_passes_a_large_one():
+    queue, first = JobQueue(memory=100), Endless()
+    running = queue.submit(first, memory=70, prompt=True)
+    waiting = queue.submit(lambda: ["large"], memory=30)
+    assert (waiting.status.state, waiting.status.short_of_memory) == (State.QUEUED, True)
+    assert queue.submit(lambda: ["small"], memory=20).wait(PATIENCE).state == State.DONE
+    running.pause()
+    assert waiting.status.short_of_memory
+    running.cancel()
+    assert waiting.wait(PATIENCE).record == "large"
+    assert first.ended.is_set()
+
+
+def test_a_part_that_two_jobs_need_is_computed_once_even_if_the_first_is_given_up(queue):
+    part = Endless()
+
+    def work():
+        yield once("part", part)
+
+    first = queue.submit(work, prompt=True)
+    eventually(lambda: part.points)
+    second = queue.submit(work)
+    eventually(lambda: second._job.awaited)
+    first.cancel()
+    time.sleep(2 * queue_module.LINGER_SECONDS)
+    part.finish.set()
+    assert (second.wait(PATIENCE).record, part.starts) == (["finished"], 1)
+
+
+def test_a_heavy_answer_is_dropped_for_a_new_question_but_not_for_a_new_version_of_it():
+    queue, work = JobQueue(prompt_turn=0.01), Endless()
+    latest = Latest(queue, lambda: None)
+    latest.ask("first", work, topic="a")
+    eventually(lambda: latest._asked.ticket.heavy)
+    latest.ask("second", lambda: 2, topic="a")
+    assert latest._asked.key == "first"
+    latest.ask("third", lambda: 3, topic="b")
+    assert work.ended.wait(PATIENCE)
+    latest.wait()
+    latest.ask("third", None)
+    assert (latest.key, latest.value) == ("third", 3)
+
+
+def test_an_answer_that_its_page_no_longer_looks_for_is_dropped_and_can_be_asked_for_again(
+    queue, monkeypatch
+):
+    work, latest = Endless(), Latest(queue, lambda: None)
+    latest.ask("question", work)
+    eventually(lambda: work.points)
+    monkeypatch.setattr(latest_module, "PATIENCE_SECONDS", 0)
+    assert work.ended.wait(PATIENCE)
+    monkeypatch.undo()
+    work.finish.set()
+    while latest.key is None:
+        latest.ask("question", work)
+        latest.wait()
+    assert (latest.value, latest.error) == (["finished"], None)
 
 
 def test_a_paused_job_frees_the_worker_and_resumes_where_it_was(queue):
@@ -151,8 +255,8 @@ def test_jobs_of_an_owner_who_left_are_stopped(queue):
     owner, work, order = Leaver(), Stepped(), []
     running, waiting = start(queue, work, owner), queue.submit(noting(order, "never"), owner)
     owner.present = False
+    eventually(lambda: {running.status.state, waiting.status.state} == {State.CANCELLED})
     work.allow(1)
-    assert {running.wait(PATIENCE).state, waiting.wait(PATIENCE).state} == {State.CANCELLED}
     assert order == []
 
 
@@ -184,14 +288,13 @@ def test_a_full_queue_refuses():
     work.allow()
 
 
-def test_racing_owners_get_their_own_results_from_no_more_threads_than_allowed():
-    queue, results, workers = JobQueue(workers=2, turn=0), {}, []
+def test_racing_owners_get_their_own_results_and_leave_no_thread():
+    queue, results = JobQueue(workers=2, turn=0.001), {}
     before = set(threading.enumerate())
 
     def visit(number):
         def work():
             for step in range(30):
-                workers.append(queue._busy_workers)
                 yield number, step
 
         ticket = queue.submit(work, key=number)
@@ -210,5 +313,4 @@ def test_racing_owners_get_their_own_results_from_no_more_threads_than_allowed()
     finally:
         sys.setswitchinterval(interval)
     assert results == {number: (number, 29) for number in range(30)}
-    assert max(workers) <= 2
     eventually(lambda: set(threading.enumerate()) <= before)

@@ -9,10 +9,12 @@ from typing import Any, ClassVar, Protocol
 import param
 
 from sympdash.engine.errors import InputError
+from sympdash.models.latest import Onlooker
+from sympdash.models.memo import MEMO
 from sympdash.models.queue import State, Status, Ticket
 from sympdash.models.visitor import Visitor
 
-REMEMBERED = 16
+ANSWER_BYTES = 50_000_000
 
 
 class Question(Hashable, Protocol):
@@ -20,16 +22,11 @@ class Question(Hashable, Protocol):
         """Ever more complete answers."""
 
 
-_answers: dict[Question, Any] = {}
-
-
 def answer(question: Question) -> Iterator[Any]:
-    """The question's records. The last is remembered, so that the next visitor waits in no queue for it."""
+    """The question's records. The last is remembered for the next visitor."""
     for record in question.records():
         yield record
-    _answers[question] = record
-    for oldest in list(_answers)[:-REMEMBERED]:
-        _answers.pop(oldest, None)
+    MEMO.keep((question,), record)
 
 
 class Experiment(param.Parameterized):
@@ -44,7 +41,7 @@ class Experiment(param.Parameterized):
 
     def __init__(self, visitor: Visitor, **params: Any) -> None:
         super().__init__(**params)
-        self._visitor = visitor
+        self._queue, self._onlooker = visitor.queue, Onlooker()
         self._asked: Question | None = None
         self._ticket: Ticket[Any] | None = None
 
@@ -53,22 +50,18 @@ class Experiment(param.Parameterized):
         raise NotImplementedError
 
     def refresh(self) -> None:
+        self._onlooker.attend()
         try:
             if (question := self.question()) != self._asked:
                 self.cancel()
-                known = _answers.get(question)
-                work = partial(answer, question)
-                self._ticket = (
-                    self._visitor.submit(work, question) if known is None else Ticket.completed(known)
-                )
-                self._asked = question
+                self._asked, self._ticket = question, self._ask(question)
         except InputError as error:
             self.cancel()
             self.param.update(status=None, problem=str(error))
             return
         assert self._ticket is not None
         status = self._ticket.status
-        if status.state is State.CANCELLED:  # By the queue, while the visitor was away.
+        if status.state is State.CANCELLED:  # By the queue, while something else was shown.
             self._asked = None
         changes = {"status": status, "problem": status.error or "", "record": status.record or self.record}
         self.param.update({name: new for name, new in changes.items() if new != getattr(self, name)})
@@ -84,3 +77,9 @@ class Experiment(param.Parameterized):
         if self._ticket is not None:
             self._ticket.cancel()
         self._asked = self._ticket = None
+
+    def _ask(self, question: Question) -> Ticket[Any]:
+        if (known := MEMO.find((question,))) is not None:
+            return Ticket.completed(known)
+        work = partial(answer, question)
+        return self._queue.submit(work, self._onlooker, question, memory=ANSWER_BYTES, prompt=True)

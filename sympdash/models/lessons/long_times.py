@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 import param
@@ -16,6 +15,7 @@ from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.systems import build_system
 from sympdash.models.lessons.lesson import Dimension, Lesson, Story, compare, percent
 from sympdash.models.lessons.linear import Trial, trial
+from sympdash.models.memo import remembered
 
 SPEED = 0.5
 ROUND_TRIP = 2 / SPEED
@@ -26,13 +26,13 @@ _FRAMES_PER_TRIP = 25
 _ANSWER_LIMITS = (0.01, 1.0)
 
 
-@lru_cache(maxsize=3)
+@remembered
 def _truth(trips: int) -> Trajectory:
     times = np.linspace(0, trips * ROUND_TRIP, trips * _STEPS_PER_TRIP + 1)
     return build_system("wave").solve(mu=SPEED, times=times)
 
 
-@lru_cache(maxsize=32)
+@remembered
 def _model(method: str, dim: int, balance: bool) -> ReducedModel:
     first = _truth(TRAINING_TRIPS)
     data = Snapshots(first.states[None], first.times, {"mu": [SPEED]}, system=build_system("wave"))
@@ -127,7 +127,7 @@ class LongTimesLesson(Lesson):
     balance = param.Boolean(False, label="Balance q and p for POD", doc="Rescale them to equal size first.")
 
     @staticmethod
-    @lru_cache(maxsize=4)
+    @remembered
     def compute(dim: int, trips: int, balance: bool) -> LongTimes:
         wave, truth = build_system("wave"), _truth(trips)
         shown = slice(None, None, _STEPS_PER_TRIP // _FRAMES_PER_TRIP)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from sympdash.engine.reduction.snapshots import snapshots
 from sympdash.engine.systems import build_system
 from sympdash.files.shipped import shipped_model
 from sympdash.models.lessons.lesson import VERDICTS, Dimension, Lesson, Story, compare, percent
+from sympdash.models.memo import remembered
 
 _ANSWER_LIMITS = (4, 10, 20)
 _STAGES = 10
@@ -46,7 +46,7 @@ class Travel:
     network_error: float
 
 
-@lru_cache(maxsize=16)
+@remembered
 def _travel(mu: float) -> Travel:
     wave, network = build_system("wave"), shipped_model()
     truth = wave.solve(mu=mu)
@@ -123,7 +123,7 @@ class MovingWaveLesson(Lesson):
     )
 
     @staticmethod
-    @lru_cache(maxsize=16)
+    @remembered
     def compute(dim: int, mu: float, target: float) -> MovingWave:
         travel = _travel(mu)
         pod = reduce(snapshots(build_system("wave"), mu=[mu]), "pod", dim=dim)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 
 import numpy as np
 import param
@@ -17,6 +17,7 @@ from sympdash.engine.reduction.snapshots import Snapshots, snapshots
 from sympdash.engine.systems import build_system
 from sympdash.models.lessons.lesson import VERDICTS, Dimension, Lesson, Story, compare, percent
 from sympdash.models.lessons.linear import Trial, trial
+from sympdash.models.memo import remembered
 
 _ANSWER_LIMITS = (0.01, 0.1, 1.0)
 _MUCH_WORSE = 3
@@ -27,7 +28,7 @@ def _papers_data() -> Snapshots:
     return snapshots(build_system("wave"), margin=0)
 
 
-@lru_cache(maxsize=32)
+@remembered
 def _model(method: str, dim: int, balance: bool) -> ReducedModel:
     return reduce(_papers_data(), method, dim=dim, balance=balance)
 
@@ -120,7 +121,7 @@ class PredictionLesson(Lesson):
     balance = param.Boolean(False, label="Balance q and p for POD", doc="Rescale them to equal size first.")
 
     @staticmethod
-    @lru_cache(maxsize=8)
+    @remembered
     def compute(dim: int, mu: float, balance: bool) -> Prediction:
         wave = build_system("wave")
         truth = wave.solve(mu=mu)

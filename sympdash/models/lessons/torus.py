@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 import param
@@ -16,6 +15,7 @@ from sympdash.engine.reduction.snapshots import snapshots
 from sympdash.engine.systems import TwoOscillators
 from sympdash.models.lessons.lesson import VERDICTS, Lesson, Story, compare, percent
 from sympdash.models.lessons.linear import Trial, trial
+from sympdash.models.memo import remembered
 
 COORDINATES = ("q₁", "q₂", "p₁", "p₂")
 EMBEDDING_AXES = ("q₁+q₂", "p₁", "p₂")
@@ -122,7 +122,7 @@ class TorusLesson(Lesson):
     t_end = param.Number(200.0, bounds=(10, 1000), step=10, label="Data length T", doc="The last time.")
 
     @staticmethod
-    @lru_cache(maxsize=16)
+    @remembered
     def compute(phi1: float, phi2: float, q1: float, q2: float, p1: float, p2: float, t_end: float) -> Torus:
         if max(map(abs, (q1, q2, p1, p2))) < 1e-6:
             raise InputError("Both oscillators are at rest, so there is no orbit. Move an initial q or p.")

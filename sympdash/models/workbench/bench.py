@@ -19,7 +19,8 @@ from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.progress import Progress
 from sympdash.engine.reduction.run import Run
 from sympdash.files.shipped import shipped_model
-from sympdash.models.latest import BASES, SOLVES, Latest
+from sympdash.models.latest import Latest
+from sympdash.models.memory import run_bytes
 from sympdash.models.queue import State, Status, Ticket
 from sympdash.models.visitor import Visitor, VisitorRun
 from sympdash.models.workbench.problem import DataProblem
@@ -27,6 +28,7 @@ from sympdash.models.workbench.scene import Contender, Scene, solve_scene
 from sympdash.models.workbench.settings import NO_DATA, Choice, Settings
 
 BASELINES = ("pod", "psd")
+NO_MEMORY_YET = "Waiting for memory that other work is using…"
 _NO_MODEL_YET = {
     None: "Not trained yet. Press Train.",
     State.QUEUED: "Waiting in the queue…",
@@ -59,9 +61,9 @@ class Workbench(param.Parameterized):
         self.settings = Settings(visitor, subject if isinstance(subject, System) else None)
         model = shipped_model()
         self.shipped = VisitorRun(model.run, "Shipped model", Ticket.completed(Progress.finished(model)))
-        self._bases: Latest[dict[Run, ReducedModel | str]] = Latest(BASES, on_ready)
+        self._bases: Latest[dict[Run, ReducedModel | str]] = Latest(visitor.queue, on_ready)
         self._prepared: dict[Run, ReducedModel | str] = {}
-        self._solves: Latest[Scene] = Latest(SOLVES, on_ready)
+        self._solves: Latest[Scene] = Latest(visitor.queue, on_ready)
         self._drawn: tuple[Any, ...] = ()
         self._pinned: VisitorRun | None = None
         self._choice: Choice = self.settings.choice
@@ -207,9 +209,9 @@ class Workbench(param.Parameterized):
             return Contender(run, note=_NO_MODEL_YET[None]) if self._trains(run) else self._baseline(run)
         if status.record is None:
             note = status.error or _NO_MODEL_YET.get(status.state, "Stopped before it began.")
-            return Contender(self.entry.run, note=note)
+            return Contender(self.entry.run, note=NO_MEMORY_YET if status.short_of_memory else note)
         model = status.record.best if status.finished else status.record.model
-        return Contender(self.entry.run, model, shared=self.entry is self.shipped)
+        return Contender(self.entry.run, model)
 
     def _trains(self, run: Run) -> bool:
         method = METHODS[run.method]
@@ -217,7 +219,8 @@ class Workbench(param.Parameterized):
         return method.trained or method.learns(options, run.system is not None)
 
     def _baseline(self, run: Run) -> Contender:
-        found = self._prepared.get(run, self._bases.error or "Computing the basis…")
+        pending = NO_MEMORY_YET if self._bases.short_of_memory else "Computing the basis…"
+        found = self._prepared.get(run, self._bases.error or pending)
         if isinstance(found, str):
             return Contender(run, note=found)
         return Contender(run, found, predicts=not self._trains(run))
@@ -234,10 +237,17 @@ class Workbench(param.Parameterized):
         if wanted and not started and (self.wants_network or not self._trains(run)):
             wanted.append(run)
         # The problem remembers only recent models, and other visitors' may push these out.
-        known = problem.prepared | (self._bases.value or {}) | self._prepared
-        self._prepared = {run: known[run] for run in wanted if run in known}
-        missing = tuple(run for run in wanted if run not in known)
-        self._bases.ask(missing, partial(problem.prepare, missing, self.visitor.limits) if missing else None)
+        known, limits = (self._bases.value or {}) | self._prepared, self.visitor.limits
+        found = {run: known.get(run) or problem.prepared(run, limits) for run in wanted}
+        self._prepared = {run: model for run, model in found.items() if model}
+        missing = tuple(run for run in wanted if run not in self._prepared)
+        self._bases.ask(
+            (problem, missing),
+            partial(problem.prepare, missing, limits) if missing else None,
+            memory=lambda: max(run_bytes(run, problem.source, trained=False) for run in missing),
+            shared=True,
+            topic=(problem, run.sampling, run.dim) if missing else None,
+        )
         self._prepared |= self._bases.value or {}
 
     def _solve(self) -> None:
@@ -248,7 +258,13 @@ class Workbench(param.Parameterized):
             by_run[chosen.run] = chosen
         contenders = tuple(by_run.values())
         question = (problem, case, contenders, chosen.run)
-        self._solves.ask(question, partial(solve_scene, *question))
+        self._solves.ask(
+            question,
+            partial(solve_scene, *question),
+            memory=partial(problem.solve_bytes, case),
+            shared=True,
+            topic=(problem, case, chosen.run),  # A training's next checkpoint does not outdate its last.
+        )
         solved = self._solves.value
         if solved is None or solved.problem is not problem:
             failure = self._solves.error if self._solves.key == question else None

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-import threading
-from collections.abc import Sequence
+import weakref
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any
+from functools import cache, partial
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,22 +17,24 @@ from sympdash.engine.dynamics.system import System
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import Diverged, InputError
 from sympdash.engine.options import Option
-from sympdash.engine.reduction.api import run_snapshots, run_training
+from sympdash.engine.reduction.api import run_training
 from sympdash.engine.reduction.measures import Comparison, compare_snapshots
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.run import Run
 from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.systems import BuiltinSystem
 from sympdash.models.limits import Limits
+from sympdash.models.memo import MEMO, Key, shared_snapshots
+from sympdash.models.memory import solve_bytes
 from sympdash.models.workbench.series import Series, Thinning
 
+Value = TypeVar("Value")
 TRAJECTORY = "trajectory"
 TIMES = Option("times", "held out", "", str, ("held out", "used in training"))
 # How far a slider goes beyond each end of a range, as a part of it.
 _REACH = 0.3
 # Where in its range a parameter starts: at none of the usual training values, and at the paper's μ = 0.51.
 _START = 0.375
-_KEPT_MODELS = 16
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Case:
 
 
 class Problem:
-    """It owns the linear models and thinned solutions computed for it, so it shares them as far as it is shared."""
+    """Its linear models and thinned solutions are remembered, and shared as far as it is shared."""
 
     source: System | Snapshots | None = None
     can_extend = True
@@ -54,11 +56,7 @@ class Problem:
         self, label: str, grid: tuple[np.ndarray, ...], size: int, sliders: Sequence[Option]
     ) -> None:
         self.label, self.grid, self.size, self.sliders = label, grid, size, tuple(sliders)
-        self.prepared: dict[Run, ReducedModel | str] = {}
-        """Recent runs' first models, or why they have none. A run that trains nothing has no other."""
-        self.remembered_series = lru_cache(maxsize=32)(self.series)
-        self.remembered_truth = lru_cache(maxsize=16)(self._truth_series)
-        self._lock = threading.Lock()
+        self._identity: Hashable = weakref.ref(self)
 
     def times(self, case: Case) -> np.ndarray:
         raise NotImplementedError
@@ -84,37 +82,46 @@ class Problem:
             return comparison.reduced
         return model.solve(times=self.times(case), **self.parameters(case))
 
-    def series(self, model: ReducedModel, case: Case, predict: bool = True) -> Series:
+    def solve_bytes(self, case: Case) -> int:
+        return solve_bytes(self.size, len(self.times(case)))
+
+    def series(self, model: ReducedModel, case: Case, predict: bool = True) -> Series | str:
+        """The model's thinned solution, or why it has none."""
+        key = ("series", self._identity, weakref.ref(model), case, predict)
+        return MEMO.get(key, partial(_or_cause, self._series, model, case, predict))
+
+    def true_series(self, truth: Snapshots, case: Case) -> Series:
+        def thinned() -> Series:
+            states = truth.states[0]
+            energy = None if truth.system is None else truth.system.energy(states, truth.thetas[0])
+            return self.thinning(case).states(states, energy)
+
+        return MEMO.get(("true series", self._identity, case), thinned)
+
+    def prepare(self, runs: Sequence[Run], limits: Limits | None) -> dict[Run, ReducedModel | str]:
+        """The first models of runs on the same snapshots. A run that trains nothing has no other."""
+        data = cache(partial(shared_snapshots, runs[0], self.source))
+
+        def first_model(run: Run) -> ReducedModel:
+            first = next(run_training(run, data()))
+            if limits:
+                limits.check_progress(first)
+            return first.model
+
+        return {run: MEMO.get(self._key(run, limits), partial(_or_cause, first_model, run)) for run in runs}
+
+    def prepared(self, run: Run, limits: Limits | None) -> ReducedModel | str | None:
+        """What `prepare` found, if it is still remembered."""
+        return MEMO.find(self._key(run, limits))
+
+    def _key(self, run: Run, limits: Limits | None) -> Key:
+        return "first model", self._identity, run, limits
+
+    def _series(self, model: ReducedModel, case: Case, predict: bool) -> Series:
         thinning, comparison = self.thinning(case), self.compare(model, case)
         if comparison is None:
             return thinning.solution(self.solve(model, case))
         return thinning.prediction(comparison) if predict else thinning.reconstruction(comparison)
-
-    def prepare(self, runs: Sequence[Run], limits: Limits | None) -> dict[Run, ReducedModel | str]:
-        """The first models of runs on the same snapshots."""
-        data, results = self.source, {}
-        for run in runs:
-            try:
-                if (result := self.prepared.get(run)) is None:
-                    data = run_snapshots(run, data)
-                    first = next(run_training(run, data))
-                    if limits:
-                        limits.check_progress(first)
-                    result = first.model
-            except (InputError, Diverged) as error:
-                result = " ".join([str(error), *getattr(error, "__notes__", [])])
-            with self._lock:
-                self.prepared[run] = results[run] = result
-                if len(self.prepared) > _KEPT_MODELS:
-                    del self.prepared[next(iter(self.prepared))]
-        return results
-
-    def _truth_series(self, case: Case) -> Series | None:
-        if (truth := self.truth(case)) is None:
-            return None
-        states = truth.states[0]
-        energy = None if truth.system is None else truth.system.energy(states, truth.thetas[0])
-        return self.thinning(case).states(states, energy)
 
 
 class SystemProblem(Problem):
@@ -124,7 +131,7 @@ class SystemProblem(Problem):
         # A user's Hamiltonian may mean nothing outside their range, unless they allowed a margin.
         reach = max(_REACH, system.margin) if system.margin or isinstance(system, BuiltinSystem) else 0
         super().__init__(system.label, system.grid, system.size, _sliders(system, reach))
-        self.source = system
+        self.source = self._identity = system
 
     def times(self, case: Case) -> np.ndarray:
         return _stretched_times(self.source, case)
@@ -133,7 +140,11 @@ class SystemProblem(Problem):
         return self.source.named(self.source.theta(**dict(case.values)).tolist())
 
     def truth(self, case: Case) -> Snapshots:
-        return _full_solve(self, case)
+        return MEMO.get_shared(("truth", self.source, case), partial(self._full_solve, case))
+
+    def _full_solve(self, case: Case) -> Snapshots:
+        solution = self.source.solve(times=self.times(case), **self.parameters(case))
+        return Snapshots(solution.states, solution.times, solution.parameters, self.source)
 
 
 class DataProblem(Problem):
@@ -198,10 +209,12 @@ class ModelProblem(Problem):
         return _stretched_times(self.model, case)
 
 
-@lru_cache(maxsize=8)
+_PROBLEMS: weakref.WeakValueDictionary[System, SystemProblem] = weakref.WeakValueDictionary()
+
+
 def system_problem(system: System) -> SystemProblem:
     """The one problem of a system, for all visitors."""
-    return SystemProblem(system)
+    return _PROBLEMS.get(system) or _PROBLEMS.setdefault(system, SystemProblem(system))
 
 
 def slider_step(low: float, high: float) -> float:
@@ -209,10 +222,11 @@ def slider_step(low: float, high: float) -> float:
     return 10.0 ** math.floor(math.log10((high - low) / 100))
 
 
-@lru_cache(maxsize=6)
-def _full_solve(problem: SystemProblem, case: Case) -> Snapshots:
-    solution = problem.source.solve(times=problem.times(case), **problem.parameters(case))
-    return Snapshots(solution.states, solution.times, solution.parameters, problem.source)
+def _or_cause(compute: Callable[..., Value], *arguments: Any) -> Value | str:
+    try:
+        return compute(*arguments)
+    except (InputError, Diverged) as error:
+        return " ".join([str(error), *getattr(error, "__notes__", [])])
 
 
 def _stretched_times(model: Model, case: Case) -> np.ndarray:

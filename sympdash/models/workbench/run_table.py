@@ -11,7 +11,7 @@ from sympdash.engine.reduction.measures import Errors
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.run import Run
 from sympdash.engine.reduction.sampling import Sampling
-from sympdash.models.latest import BASES, Latest
+from sympdash.models.latest import Latest
 from sympdash.models.links import to_text
 from sympdash.models.visitor import VisitorRun
 from sympdash.models.workbench.bench import Workbench
@@ -35,12 +35,12 @@ class RunTable:
 
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
-        self._scores: Latest[_Scores] = Latest(BASES, bench.on_ready)
+        self._scores: Latest[_Scores] = Latest(bench.visitor.queue, bench.on_ready)
 
     def rows(self) -> list[dict[str, Any]]:
         """A row for each of the bench's entries. Errors are None until solved, and for runs on other systems."""
         tests = self._tests()
-        self._scores.ask(tests, partial(_score, tests))
+        self._scores.ask(tests, partial(_score, tests), memory=partial(_score_bytes, tests))
         return self._rows(tests, self._scores.value or {})
 
     def complete_rows(self) -> list[dict[str, Any]]:
@@ -71,6 +71,10 @@ class RunTable:
 
 def _is_of(run: Run, chosen: Run) -> bool:
     return run.system == chosen.system and (run.system is not None or run.data == chosen.data)
+
+
+def _score_bytes(tests: tuple[_Test, ...]) -> int:
+    return max((test.problem.solve_bytes(test.case) for test in tests), default=0)
 
 
 def _score(tests: tuple[_Test, ...]) -> _Scores:

@@ -19,8 +19,6 @@ class Contender:
     run: Run
     model: ReducedModel | None = None
     note: str = ""
-    shared: bool = True
-    """Whether its solutions may be remembered for others."""
     predicts: bool = True
     """False for a basis whose dynamics would have to be learned first."""
 
@@ -63,17 +61,11 @@ class Scene:
 
 def solve_scene(problem: Problem, case: Case, contenders: tuple[Contender, ...], chosen: Run) -> Scene:
     try:
-        truth = problem.remembered_truth(case)
+        truth = problem.truth(case)
     except (InputError, Diverged) as error:
         return Scene(
             problem, case, contenders, chosen, message=f"The full model has no solution here. {error}"
         )
-    results: dict[Run, Series | str] = {}
-    for contender in contenders:
-        if contender.model is not None:
-            solve = problem.remembered_series if contender.shared else problem.series
-            try:
-                results[contender.run] = solve(contender.model, case, contender.predicts)
-            except (InputError, Diverged) as error:
-                results[contender.run] = str(error)
-    return Scene(problem, case, contenders, chosen, truth, results)
+    shown = None if truth is None else problem.true_series(truth, case)
+    results = {c.run: problem.series(c.model, case, c.predicts) for c in contenders if c.model is not None}
+    return Scene(problem, case, contenders, chosen, shown, results)

@@ -8,8 +8,9 @@ from typing import Any, ClassVar, TypeVar
 import panel as pn
 
 from sympdash.engine.errors import InputError
-from sympdash.models.latest import LESSONS, Latest
+from sympdash.models.latest import Latest
 from sympdash.models.lessons.lesson import Lesson
+from sympdash.models.queue import QUEUE
 from sympdash.views import theme
 from sympdash.views.alarm import Alarm
 from sympdash.views.lessons.question import ANSWER, Question
@@ -48,7 +49,7 @@ class LessonPage(PageView):
             sizing_mode="stretch_width",
         )
         self._alarm = Alarm(self.tick)
-        self._results: Latest[Any] = Latest(LESSONS, self._alarm.ring)
+        self._results: Latest[Any] = Latest(QUEUE, self._alarm.ring)
         self._compute_now()
         follow = self.tick if self._alarm.connected else self._compute_now
         lesson.param.watch(lambda *_: follow(), lesson.settings())
