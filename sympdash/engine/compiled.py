@@ -14,8 +14,9 @@ from functools import cached_property, partial, wraps
 from typing import Any
 
 import jax
-from jax.extend.core import jaxprs_in_params
 from jax.tree_util import PyTreeDef, register_static
+
+from sympdash.engine.traces import constants, equations
 
 CAPACITY = 60_000
 """The size of all the code that is kept, in equations of its jaxprs."""
@@ -113,9 +114,8 @@ def _keep(key: Hashable, call: Any, structure: PyTreeDef, leaves: list[Any]) -> 
 
 
 def _size(jaxpr: Any) -> int:
-    constants = sum(getattr(constant, "nbytes", 0) for constant in getattr(jaxpr, "consts", ()))
-    inner = (_size(part) for equation in jaxpr.eqns for part in jaxprs_in_params(equation.params))
-    return constants // BYTES_PER_EQUATION + len(jaxpr.eqns) + sum(inner)
+    held = sum(constant.nbytes for constant in constants(jaxpr))
+    return held // BYTES_PER_EQUATION + len(equations(jaxpr))
 
 
 def _parts(value: Any) -> Iterator[Any]:

@@ -31,7 +31,7 @@ def execute(
     """
     pending: dict[Run, Result | None] = {}
     for run in sweep.runs:
-        known = store.result(run) if store else None
+        known = (store.result(run) or store.adopt(run, sweep.system)) if store else None
         if known and known.covers(sweep.tests):
             yield known
         else:

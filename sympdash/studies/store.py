@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import json
 import os
+from dataclasses import replace
 from pathlib import Path
 
+from sympdash.engine.dynamics.fingerprint import of_code_alone
+from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import InputError
 from sympdash.engine.reduction.run import Run
+from sympdash.files import model_file
 from sympdash.files.atomic import write_atomically
 from sympdash.studies.result import Result
 from sympdash.studies.task import Finished
@@ -38,6 +42,23 @@ class Store:
         except (OSError, ValueError, TypeError, KeyError, AttributeError):
             return None
         return result if result.run == run else None
+
+    def adopt(self, run: Run, system: System) -> Result | None:
+        """A result stored under the hash of the system's lowered code alone, if its model is of this system."""
+        if run.system is None or run.system.fingerprint is None:
+            return None
+        earlier = replace(run, system=replace(run.system, fingerprint=of_code_alone(run.system.fingerprint)))
+        if (result := self.result(earlier)) is None or (model := self.model(earlier)) is None:
+            return None
+        try:
+            model_file.from_bytes(model, system)
+        except InputError:
+            return None
+        # A declaration, which that hash leaves out, can let a solve succeed.
+        solved = {point: found for point, found in result.errors.items() if found.diverged_at is None}
+        result = replace(result, run=run, errors=solved)
+        self.add(Finished(result, model))
+        return result
 
     def model(self, run: Run) -> bytes | None:
         try:

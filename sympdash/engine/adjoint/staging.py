@@ -12,11 +12,12 @@ from jax.tree_util import Partial
 
 from sympdash.engine.arrays import Array
 from sympdash.engine.errors import InputError, cause
+from sympdash.engine.traces import Description, describe
 
 
 @dataclass(frozen=True)
 class _Program:
-    text: str
+    description: Description | None
     jaxpr: Any = field(compare=False)
 
     def __call__(self, constants: list[Array], *arguments: Any) -> Array:
@@ -41,6 +42,6 @@ def staged(function: Callable[..., Array], name: str, shape: tuple[int, ...], *a
         needed = f"an array of shape {shape}" if shape else "one number; sum it, with jnp.sum for example"
         raise InputError(f"{name} returns shape {result.shape}, but must return {needed}.")
     outlines = jax.eval_shape(lambda *values: values, traced.consts, *arguments)
-    unnamed = _Program("", traced.jaxpr)
-    text = jax.jit(lambda *values: unnamed(*values), keep_unused=True).lower(*outlines).as_text()
-    return Partial(_Program(text, traced.jaxpr), list(traced.consts))
+    unnamed = _Program(None, traced.jaxpr)
+    description = describe(jax.jit(lambda *values: unnamed(*values), keep_unused=True), *outlines)
+    return Partial(_Program(description, traced.jaxpr), list(traced.consts))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 from sympdash.engine.arrays import Array, array_module
@@ -32,7 +33,7 @@ class Equations:
 
     @classmethod
     def of(cls, system: System, key: Hashable | None = None) -> Equations:
-        """Without a key they are this system's alone, and their code is freed with it."""
+        """A built-in system has a key. A user's equations are that system's alone, and their code is freed with it."""
         hamiltonian, quadratic, names = system.hamiltonian, system.quadratic, tuple(system.parameters)
 
         def named(theta: Array) -> dict[str, Array]:
@@ -42,12 +43,29 @@ class Equations:
             assert quadratic is not None
             return array_module(theta).asarray(quadratic.coefficients(named(theta)))
 
-        energy = jax.jit(lambda x, theta: hamiltonian(*halves(x), **named(theta)))
-        equations = cls(key or object(), energy, coefficients, system.forcing)
-        if key is None:
-            weakref.finalize(system, forget, id(equations)).atexit = False
+        def energy(x: Array, theta: Array) -> Array:
+            return hamiltonian(*halves(x), **named(theta))
+
+        if key is not None:
+            return cls(key, jax.jit(energy), coefficients, system.forcing)
+        frozen = _frozen(energy, np.zeros(2 * system.size), system.centre)
+        equations = cls(object(), frozen, coefficients, system.forcing)
+        weakref.finalize(system, forget, id(equations)).atexit = False
         return equations
 
     def __call__(self, x: Array, u: Array | None, theta: Array, t: Array) -> Array:
         velocity = apply_j(jax.grad(self.total_energy)(x, theta))
         return velocity if u is None else velocity + self.forcing @ u
+
+
+def _frozen(energy: Callable[[Array, Array], Array], x: np.ndarray, theta: np.ndarray) -> Any:
+    """H as it is now. Traced again later, it would mix edited variables with code that has the old values."""
+    traced, outline = jax.make_jaxpr(energy, return_shape=True)(x, theta)
+    arrays = [np.array(array) if isinstance(array, np.ndarray) else array for array in traced.consts]
+    structure = jax.tree.structure(outline)
+    return jax.jit(
+        lambda x, theta: jax.tree.unflatten(
+            structure,
+            jax.core.eval_jaxpr(traced.jaxpr, arrays, jnp.asarray(x, float), jnp.asarray(theta, float)),
+        )
+    )

@@ -75,14 +75,14 @@ def run_snapshots(run: Run, source: System | Snapshots | None = None) -> Snapsho
     numbers = len(run.sampling.thetas(system)) * len(system.times_until(run.sampling.t_end)) * 2 * system.size
     if numbers > SMALL_NUMBERS:
         return sample(system, run.sampling)
-    data = copy(_remembered(weakref.ref(system), run.sampling))
+    data = copy(_remembered(weakref.ref(system), run.system, run.sampling))
     data.system = system
     return data
 
 
 @lru_cache(maxsize=6)
-def _remembered(system: Callable[[], System], sampling: Sampling) -> Snapshots:
-    """Neither the key nor the result keeps the system alive."""
+def _remembered(system: Callable[[], System], _: SystemRef, sampling: Sampling) -> Snapshots:
+    """Neither the key nor the result keeps the system alive. The reference follows edits of its initial state."""
     data = sample(system(), sampling)
     data.system = None
     return data
