@@ -9,6 +9,7 @@ from __future__ import annotations
 import threading
 import warnings
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import panel as pn
@@ -25,7 +26,7 @@ class Beacon(JSComponent):
     """Reports that the page is drawn. Until then, Panel's script throws away whatever the kernel sends."""
 
     drawn = False
-    _esm = "export function render({model}) { model.send_msg(true) }"
+    _esm = Path(__file__).with_suffix(".js")
 
     def _handle_msg(self, _: Any) -> None:
         self.drawn = True
@@ -37,6 +38,8 @@ class NotebookOutput:
     def __init__(self, page: Any) -> None:
         self._page, self._beacon, self.lock = page, Beacon(margin=0), threading.RLock()
         page.header = [*page.header, self._beacon]
+        # A widget that appears takes JupyterLab's theme, whatever the page's, so that is the only switch.
+        page.theme_toggle = False
         self._panel_receive, page._on_msg = page._on_msg, self._receive
 
     def update(self, change: Callable[[], None]) -> None:

@@ -48,6 +48,10 @@ def run_cell(page, index):
     return page.locator(f'.jp-CodeCell[data-windowed-list-index="{index}"] .jp-OutputArea')
 
 
+def as_bytes(frame):
+    return frame.encode() if isinstance(frame, str) else frame
+
+
 def test_a_model_goes_from_code_to_the_dashboard_and_one_trained_there_comes_back(page, tmp_path):
     cells = [
         "import sympdash as sd\nrom = sd.reduce(sd.LinearWave(), 'sae', dim=4, seed=3, steps=100)\nrom.plot()",
@@ -55,6 +59,10 @@ def test_a_model_goes_from_code_to_the_dashboard_and_one_trained_there_comes_bac
         "print(f'seed {app.model.run.seed} of {len(app.models)}: {app.model.errors(mu=0.51).reduction:#.3g}')",
     ]
     with jupyter_lab(tmp_path, cells) as url, page:
+        sent = []
+        page.on(
+            "websocket", lambda socket: socket.on("framesent", lambda frame: sent.append(as_bytes(frame)))
+        )
         page.goto(url)
         expect(run_cell(page, 0).locator(".bk-Figure")).to_have_count(4)
 
@@ -74,3 +82,17 @@ def test_a_model_goes_from_code_to_the_dashboard_and_one_trained_there_comes_bac
 
         output.get_by_role("link", name="Why POD fails").dispatch_event("click")
         expect(output.get_by_role("button", name="reset view")).to_be_visible()
+
+        output.get_by_role("link", name="Inverse and control").dispatch_event("click")
+        expect(output.get_by_text("The true μ is 0.51")).to_be_visible()
+        output.get_by_role("button", name="Hide a random μ").click()
+        expect(output.get_by_text("The true μ is hidden")).to_be_visible()
+
+        page.evaluate("jupyterapp.commands.execute('apputils:change-theme', {theme: 'JupyterLab Dark'})")
+        expect(output.get_by_role("button", name="Toggle theme")).to_have_count(0)
+        output.get_by_role("link", name="Study").dispatch_event("click")
+        expect(output.get_by_label("Seeds")).to_have_css("color", "rgb(255, 255, 255)")
+        expect(output.locator(".MuiDrawer-paper")).to_have_css("background-color", "rgb(18, 18, 18)")
+    # Only the kernel sets a pane's text. An echo of it, arriving late, would cost a later update.
+    assert any(b"comm_msg" in frame for frame in sent)
+    assert not any(b'"attr":"text"' in frame for frame in sent)

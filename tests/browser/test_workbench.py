@@ -170,6 +170,15 @@ def test_the_membrane_is_a_picture_and_every_tab_draws(server, page):
     picture = np.array(page.evaluate(f"Array.from({MODEL}('picture 0').get('image')[0])"))
     solution = sd.Membrane(nodes=12).solve(mu=0.51).q
     assert abs(solution - picture).max(axis=1).min() < 1e-6
+    width, height = page.evaluate(
+        f"""() => {{
+            const source = {MODEL}('picture 0')
+            const plot = [...Bokeh.documents[0].all_models].find(m => m.renderers?.[0]?.data_source == source)
+            const {{x_scale, y_scale}} = Bokeh.index.find_one(plot).frame, {{dw, dh}} = plot.renderers[0].glyph
+            return [x_scale.compute(dw.value) - x_scale.compute(0), y_scale.compute(0) - y_scale.compute(dh.value)]
+        }}"""
+    )
+    assert width == pytest.approx(height, abs=2)
     for tab, text in [("Error maps", "middle row"), ("Singular values", "A linear basis loses")]:
         page.get_by_role("tab", name=tab).click()
         expect(page.get_by_text(text)).to_be_visible()
@@ -197,3 +206,44 @@ def test_projector_mode_enlarges_type_and_lines_and_a_phone_needs_no_side_scroll
     assert phone.locator(".main-scroll").evaluate("main => main.scrollWidth <= main.clientWidth")
     phone.get_by_role("button", name="Open drawer").click()
     expect(button(phone, "Train")).to_be_in_viewport(ratio=1)
+
+
+def test_train_takes_what_was_typed_and_a_short_run_shows_on_labelled_axes(server, new_page):
+    page = new_page(has_touch=True)
+    open_bench(page, server, "system.nodes=16&option.steps=100&option.depth=1")
+    page.get_by_label("Seed").fill("")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Seed needs a whole number.")).to_be_visible()
+    dim = page.get_by_label("Latent dimension")
+    dim.fill("8")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("reduced to 8")
+    page.wait_for_timeout(1000)  # A press right after a refusal is taken to be for the refused value.
+    dim.fill("2")
+    # As on an iPhone, where a tap leaves the focus in the field.
+    button(page, "Train").dispatch_event("click")
+    expect(page.get_by_text("Finished in")).to_be_visible()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("reduced to 2")
+    assert drawn(page, "checkpoints", "x").tolist() == [100, 100]
+
+    labels = page.evaluate(
+        """ranges => {
+            const {ticker, formatter} = [...Bokeh.documents[0].all_models].find(m => m.type == "LogAxis")
+            return ranges.map(([start, end]) => {
+                const ticks = ticker.get_ticks(start, end, null, 0).major
+                return new Set(formatter.doFormat(ticks.filter(tick => start <= tick && tick <= end), {})).size
+            })
+        }""",
+        [
+            [low, low * factor]
+            for low in (3e-17, 0.004, 0.31, 70)
+            for factor in (1.001, 1.9, 3, 20, 300, 1e17)
+        ],
+    )
+    assert 4 <= min(labels) <= max(labels) <= 8
+
+    page.get_by_role("tab", name="Runs and downloads").click()
+    page.get_by_role("button", name="Remove", exact=True).click()
+    expect(page.get_by_text("Not trained yet")).to_be_visible()
+    page.get_by_role("button", name="Undo remove").click()
+    expect(page.get_by_text("Finished in")).to_be_visible()

@@ -110,3 +110,8 @@ def test_a_label_with_markup_is_text_in_every_table():
     for shown in (system, system.solve(), sd.snapshots(system), sd.reduce(system, "psd", 2)):
         assert "&lt;img src=x" in shown._repr_html_()
         assert "<img" not in shown._repr_html_()
+
+
+def test_a_square_membrane_is_drawn_square():
+    picture = hv.render(sd.Membrane(nodes=6).solve(mu=0.5).plot().values()[0], backend="bokeh")
+    assert picture.frame_width == picture.frame_height == 240

@@ -15,6 +15,7 @@ from sympdash.views.objects.elements import IMAGE_SIDE, curve, draw, image, pane
 
 FEW_NODES = 4
 MOMENTS = 4
+PICTURE_PIXELS = 240
 
 
 def plot_trajectory(trajectory: Trajectory, kind: str) -> Any:
@@ -36,7 +37,12 @@ def field_image(trajectory: Trajectory, index: int, title: str) -> Any:
     rows, columns = spread(y, IMAGE_SIDE), spread(x, IMAGE_SIDE)
     q = halves(trajectory.model.to_state(trajectory.path[index]))[0].reshape(len(y), len(x))
     title = f"{title} at t = {trajectory.times[index]:.3g}"
-    return image(x[columns], y[rows], q[np.ix_(rows, columns)], ["x", "y", "q"], title)
+    picture = image(x[columns], y[rows], q[np.ix_(rows, columns)], ["x", "y", "q"], title)
+    sides = np.array([np.ptp(picture.range(axis)) for axis in "xy"])
+    width, height = np.ceil(PICTURE_PIXELS * sides / sides.max()).astype(int).tolist()
+    return picture.opts(
+        backend="bokeh", responsive=False, height=None, frame_width=width, frame_height=height
+    )
 
 
 def _system_of(model: Any) -> System | None:

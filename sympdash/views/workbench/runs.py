@@ -101,9 +101,11 @@ class Runs:
         self._undo.visible = bool(self._bench.visitor.removed)
         if entry is not self._labelled:
             self._labelled, self._label.value = entry, entry.label if entry else ""
+        model = entry.model if entry else None
         for suffix, button in self._of_run.items():
             stem = file_stem(entry.run) if entry else "run"
-            button.param.update(filename=stem + suffix, disabled=entry is None or entry.model is None)
+            possible = model is not None and (model.can_solve or suffix != "-trajectory.npz")
+            button.param.update(filename=stem + suffix, disabled=not possible)
 
     def _script(self) -> bytes:
         choice = self._bench.settings.choice
