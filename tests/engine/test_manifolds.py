@@ -1,5 +1,8 @@
 """Riemannian gradients against their metrics, and the manifold optimisers against the SVD."""
 
+import dataclasses
+from typing import NamedTuple
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -141,3 +144,98 @@ def test_manifold_adam_asks_for_the_weights():
     optimizer, weights = sd.manifold_adam(0.1), {"stiefel": np.eye(3, 1)}
     with pytest.raises(ValueError, match="needs the weights"):
         optimizer.update(weights, optimizer.init(weights))
+
+
+TARGET = np.random.default_rng(0).normal(size=(6, 2))
+START = {"stiefel": np.eye(6, 2), "bias": np.ones(3)}
+
+
+def pull(point, bias):
+    return jnp.vdot(point, TARGET) + bias @ bias
+
+
+@pytest.fixture(scope="module")
+def pulled():
+    """What twenty steps make of weights in a dict."""
+    found = minimise(sd.manifold_adam(0.1), lambda w: pull(w["stiefel"], w["bias"]), START, 20)
+    assert off_manifold(found["stiefel"]) < 1e-12 < np.abs(found["stiefel"] - START["stiefel"]).max()
+    return found["stiefel"]
+
+
+class InTuple(NamedTuple):
+    stiefel: jax.Array
+    bias: jax.Array
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass
+class InDataclass:
+    stiefel: jax.Array
+    bias: jax.Array
+
+
+@pytest.mark.parametrize("container", [InTuple, InDataclass])
+def test_manifold_adam_finds_a_weight_that_is_an_attribute(container, pulled):
+    found = minimise(sd.manifold_adam(0.1), lambda w: pull(w.stiefel, w.bias), container(**START), 20)
+    np.testing.assert_allclose(found.stiefel, pulled, atol=1e-12)
+
+
+def test_manifold_adam_finds_a_weight_of_an_nnx_module(pulled):
+    nnx = pytest.importorskip("flax.nnx", exc_type=ImportError, reason="NNX lags behind the newest JAX.")
+
+    class Layer(nnx.Module):
+        def __init__(self):
+            self.stiefel, self.bias = (nnx.Param(jnp.asarray(array)) for array in START.values())
+
+    def loss(layer):
+        return pull(layer.stiefel[...], layer.bias[...])
+
+    layer = Layer()
+    state = minimise(sd.manifold_adam(0.1), loss, nnx.state(layer), 20)
+    np.testing.assert_allclose(state.stiefel[...], pulled, atol=1e-12)
+    optimizer = nnx.Optimizer(layer, sd.manifold_adam(0.1), wrt=nnx.Param)
+    step = nnx.jit(lambda layer, optimizer: optimizer.update(layer, nnx.grad(loss)(layer)))
+    for _ in range(20):
+        step(layer, optimizer)
+    np.testing.assert_allclose(layer.stiefel[...], pulled, atol=1e-12)
+
+
+def test_manifold_adam_takes_injected_hyperparameters(pulled):
+    optimizer = optax.inject_hyperparams(sd.manifold_adam)(learning_rate=0.1, retraction="cayley")
+    found = minimise(optimizer, lambda w: pull(w["stiefel"], w["bias"]), START, 20)
+    np.testing.assert_allclose(found["stiefel"], pulled, atol=1e-12)
+    state = optimizer.init(START)
+    state.hyperparams["learning_rate"] = 0.0
+    updates, _ = jax.jit(optimizer.update)(START, state, START)
+    assert max(np.abs(update).max() for update in updates.values()) < 1e-14
+
+
+@jax.jit
+def small_step(first, replaced):
+    optimizer, weights = sd.manifold_adam(1e-3), {"stiefel": replaced}
+    updates, _ = optimizer.update({"stiefel": TARGET}, optimizer.init({"stiefel": first}), weights)
+    return optax.apply_updates(weights, updates)["stiefel"]
+
+
+@given(randoms)
+def test_manifold_adam_steps_from_weights_that_were_replaced(random):
+    first = np.eye(6, 2)
+    for replaced in (np.linalg.qr(random.normal(size=(6, 2)))[0], -first, np.eye(6, 2, -2)):
+        found = small_step(first, replaced)
+        assert np.abs(found - replaced).max() < 5e-3
+        assert np.vdot(found - replaced, TARGET) < 0
+        assert off_manifold(found) < 1e-12
+
+
+@given(randoms)
+def test_manifold_adam_brings_any_weight_onto_the_manifold_in_its_span(random):
+    weight = 3 * random.normal(size=(6, 2))
+    for found in (small_step(weight, weight), small_step(np.eye(6, 2), weight)):
+        assert off_manifold(found) < 1e-12
+        np.testing.assert_allclose(found @ found.T, weight @ np.linalg.pinv(weight), atol=1e-2)
+
+
+@pytest.mark.parametrize("weight", [np.eye(2, 4), np.ones(3), np.ones((2, 3, 2)), np.eye(3, dtype=int)])
+def test_manifold_adam_refuses_a_weight_that_cannot_have_orthonormal_columns(weight):
+    with pytest.raises(sd.InputError, match=r"\['layer'\]\['stiefel'\].*no more columns than rows"):
+        sd.manifold_adam(0.1).init({"layer": {"stiefel": weight}})

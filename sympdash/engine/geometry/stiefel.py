@@ -26,6 +26,12 @@ def section(point: Array) -> Array:
     return jnp.concatenate([point, complete[:, point.shape[1] :]], axis=1)
 
 
+def move_frame(frame: Array, point: Array) -> Array:
+    """Gram–Schmidt on the point and then the frame's other columns, which a small move hardly changes."""
+    moved, triangle = jnp.linalg.qr(frame.at[:, : point.shape[1]].set(point.astype(frame.dtype)))
+    return jnp.where(jnp.diag(triangle) < 0, -moved, moved)
+
+
 def _skew_top(coordinates: Array) -> tuple[Array, Array]:
     top, rest = jnp.split(coordinates, [coordinates.shape[1]])
     return (top - top.T) / 2, rest

@@ -92,8 +92,9 @@ def reverse(block: Block) -> Block:
 
 
 def is_stiefel(path: tuple[Any, ...]) -> bool:
-    """Whether a path into a tree of weights ends at a Stiefel weight."""
-    return bool(path) and getattr(path[-1], "key", None) == STIEFEL
+    """Whether a path into a tree of weights ends at a Stiefel weight: a key or an attribute of that name."""
+    names = [getattr(step, "key", getattr(step, "name", None)) for step in path]
+    return names[-1:] == [STIEFEL] or names[-2:] == [STIEFEL, "value"]  # Flax boxes a variable's array.
 
 
 def restored(weights: Weights) -> Weights:

@@ -5,8 +5,10 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import optax
 
+from sympdash.engine.arrays import Array
 from sympdash.engine.errors import InputError
 from sympdash.engine.geometry import stiefel
 from sympdash.engine.networks.autoencoder import is_stiefel
@@ -33,13 +35,9 @@ def on_stiefel(
     RETRACTION.check(retraction)
 
     def init(params: Any) -> StiefelState:
-        return StiefelState(
-            jax.numpy.zeros((), "int32"), jax.tree.map(stiefel.section, params), inner.init(params)
-        )
+        return StiefelState(jnp.zeros((), "int32"), jax.tree.map(stiefel.section, params), inner.init(params))
 
     def update(gradients: Any, state: StiefelState, params: Any = None) -> tuple[Any, StiefelState]:
-        if params is None:
-            raise InputError("A manifold optimiser needs the weights: call update(gradients, state, params).")
         tangents = jax.tree.map(stiefel.stiefel_gradient, params, gradients)
         steps, inner_state = inner.update(
             jax.tree.map(stiefel.horizontal, state.frames, tangents), state.inner
@@ -58,27 +56,70 @@ def on_stiefel(
     return optax.GradientTransformation(init, update)
 
 
+def _following(optimizer: optax.GradientTransformation) -> optax.GradientTransformation:
+    """`on_stiefel` for a user's loop, where weights may start off the manifold, or be replaced between steps."""
+
+    def init(params: Any) -> StiefelState:
+        jax.tree_util.tree_map_with_path(_check_weight, params)
+        state = optimizer.init(params)
+        return state._replace(frames=jax.tree.map(stiefel.move_frame, state.frames, params))
+
+    def follow(frame: Array, point: Array) -> Array:
+        replaced = abs(frame[:, : point.shape[1]] - point).max() > 4 * jnp.finfo(point.dtype).eps
+        return jax.lax.cond(replaced, stiefel.move_frame, _same_frame, frame, point)
+
+    def update(gradients: Any, state: StiefelState, params: Any = None) -> tuple[Any, StiefelState]:
+        if params is None:
+            raise InputError("A manifold optimiser needs the weights: call update(gradients, state, params).")
+        frames = jax.tree.map(follow, state.frames, params)
+        points = jax.tree.map(lambda frame, point: frame[:, : point.shape[1]], frames, params)
+        steps, state = optimizer.update(gradients, state._replace(frames=frames), points)
+        return jax.tree.map(lambda step, point, given: step + (point - given), steps, points, params), state
+
+    return optax.GradientTransformation(init, update)
+
+
+def _same_frame(frame: Array, point: Array) -> Array:
+    return frame
+
+
+def _check_weight(path: tuple[Any, ...], weight: Array) -> None:
+    shape, dtype = jnp.shape(weight), jnp.result_type(weight)
+    if len(shape) != 2 or not shape[0] >= shape[1] > 0 or not jnp.issubdtype(dtype, jnp.floating):
+        raise InputError(
+            f"The Stiefel weight {jax.tree_util.keystr(path)} is {dtype} of shape {shape}. Orthonormal columns need "
+            "a matrix of real floats with no more columns than rows. Store a wide one transposed."
+        )
+
+
 def with_stiefel(
-    ordinary: optax.GradientTransformation,
-    entrywise: optax.GradientTransformation,
-    retraction: str = "cayley",
+    ordinary: optax.GradientTransformation, on_manifold: optax.GradientTransformation
 ) -> optax.GradientTransformation:
-    """`entrywise` on the manifold for every weight named "stiefel", and `ordinary` for the rest."""
+    """`on_manifold` for every weight named "stiefel", and `ordinary` for the rest."""
 
     def labels(params: Any) -> Any:
         return jax.tree_util.tree_map_with_path(
             lambda path, _: "stiefel" if is_stiefel(path) else "ordinary", params
         )
 
-    return optax.partition({"ordinary": ordinary, "stiefel": on_stiefel(entrywise, retraction)}, labels)
+    return optax.partition({"ordinary": ordinary, "stiefel": on_manifold}, labels)
 
 
 def manifold_adam(
-    learning_rate: optax.ScalarOrSchedule, retraction: str = "cayley", **adam: Any
+    learning_rate: optax.ScalarOrSchedule,
+    retraction: str = "cayley",
+    *,
+    b1: float = 0.9,
+    b2: float = 0.999,
+    eps: float = 1e-8,
+    eps_root: float = 0.0,
+    mu_dtype: Any = None,
+    nesterov: bool = False,
 ) -> optax.GradientTransformation:
     """`optax.adam`, with every weight named "stiefel" kept on the Stiefel manifold.
 
     >>> optimizer = manifold_adam(1e-2, retraction="geodesic")
     >>> state = optimizer.init({"stiefel": jnp.eye(5, 2), "bias": jnp.zeros(5)})
     """
-    return with_stiefel(optax.adam(learning_rate, **adam), optax.adam(learning_rate, **adam), retraction)
+    adam = optax.adam(learning_rate, b1, b2, eps, eps_root, mu_dtype, nesterov=nesterov)
+    return with_stiefel(adam, _following(on_stiefel(adam, retraction)))

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import optax
 
 from sympdash.engine.arrays import Array
-from sympdash.engine.training.manifold import manifold_adam, with_stiefel
+from sympdash.engine.training.manifold import on_stiefel, with_stiefel
 from sympdash.engine.training.soap import scale_by_soap
 
 LEARNING_RATES = {"soap": 0.04, "muon": 0.01, "adam": 0.01, "momentum": 0.01, "sgd": 0.1}
@@ -38,16 +38,15 @@ class Optimizer:
             return (peak * jnp.minimum(done / WARM_UP, (1 - done) / (1 - WARM_UP))).astype(peak.dtype)
 
         if self.name == "adam":
-            optimizer = manifold_adam(rate, self.retraction, **PAPER_ADAM)
+            ordinary = entrywise = optax.adam(rate, **PAPER_ADAM)
         elif self.name == "soap":
-            soap = optax.chain(scale_by_soap(OUTPUT_SIZES), optax.scale_by_learning_rate(rate))
-            adam = optax.adam(lambda count: self.stiefel_share * rate(count))
-            optimizer = with_stiefel(soap, adam, self.retraction)
+            ordinary = optax.chain(scale_by_soap(OUTPUT_SIZES), optax.scale_by_learning_rate(rate))
+            entrywise = optax.adam(lambda count: self.stiefel_share * rate(count))
         elif self.name == "muon":
-            optimizer = with_stiefel(optax.contrib.muon(rate), optax.adam(rate), self.retraction)
+            ordinary, entrywise = optax.contrib.muon(rate), optax.adam(rate)
         else:
-            descent = optax.sgd(rate, momentum=0.9 if self.name == "momentum" else None)
-            optimizer = with_stiefel(descent, descent, self.retraction)
+            ordinary = entrywise = optax.sgd(rate, momentum=0.9 if self.name == "momentum" else None)
+        optimizer = with_stiefel(ordinary, on_stiefel(entrywise, self.retraction))
         return (
             optimizer
             if self.schedule == "constant"
