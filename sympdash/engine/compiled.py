@@ -7,7 +7,6 @@ Each kind of call gets a `jax.jit` of its own, and JAX frees compiled code toget
 from __future__ import annotations
 
 import inspect
-import itertools
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from functools import cached_property, partial, wraps
@@ -21,7 +20,10 @@ from sympdash.engine.traces import constants, equations
 CAPACITY = 60_000
 """The size of all the code that is kept, in equations of its jaxprs."""
 LEAST_SIZE = 200
-BYTES_PER_EQUATION = 2_000
+LASTING = 40
+"""Code that is used again after this many others were made has outlived its training, and may fill half the room."""
+LARGEST_AT_ONCE = 12
+BYTES_PER_EQUATION = 10_000
 """Converts constants, which compiled code holds copies of, into a size."""
 
 
@@ -38,13 +40,15 @@ class _Code:
     parts: frozenset[int]
     """The ids of the static values that it was made for."""
     size: int
+    made: int
     used: int
 
 
 # Threads share these without a lock, since `forget` runs wherever the garbage collector does. Each access is one
 # atomic operation, and a call that is running holds on to its code.
 _kept: dict[Hashable, _Code] = {}
-_calls = itertools.count()
+_clock = 0
+"""Time, counted in kinds of call that were new."""
 
 
 def compiled(
@@ -69,7 +73,7 @@ def compiled(
         leaves, structure = jax.tree_util.tree_flatten((arguments, named))
         key = (function, structure, *[getattr(leaf, "shape", ()) for leaf in leaves])
         code = _kept.get(key) or _keep(key, _specialised(function, structure, options), structure, leaves)
-        code.used = next(_calls)
+        code.used = _clock
         return code.call(*leaves)
 
     return call
@@ -101,16 +105,29 @@ def _specialised(function: Callable[..., Any], structure: PyTreeDef, options: An
 
 
 def _keep(key: Hashable, call: Any, structure: PyTreeDef, leaves: list[Any]) -> _Code:
-    size = max(LEAST_SIZE, _size(call.trace(*leaves).jaxpr))
-    new = _kept.setdefault(key, _Code(key, call, frozenset(map(id, _parts(structure))), size, next(_calls)))
-    now, codes = next(_calls), list(_kept.values())
-    excess = sum(code.size for code in codes) - CAPACITY
-    # A training step is large and soon idle, so many go before a small solve that is still in use.
-    for code in sorted(codes, key=lambda code: (code.used - now) * code.size):
-        if excess > 0 and code is not new:
-            _kept.pop(code.key, None)
-            excess -= code.size
+    global _clock
+    # The limit keeps a system with huge constants from flushing out its own code at every call.
+    size = min(max(LEAST_SIZE, _size(call.trace(*leaves).jaxpr)), CAPACITY // LARGEST_AT_ONCE)
+    _clock += 1
+    new = _kept.setdefault(key, _Code(key, call, frozenset(map(id, _parts(structure))), size, _clock, _clock))
+    others = [code for code in list(_kept.values()) if code is not new]
+    recent = sorted(others, key=lambda code: -code.used)
+    # Otherwise a stream of trainings would flush out the solve that a whole class keeps coming back to.
+    lasting = _fitting([code for code in recent if code.used - code.made >= LASTING], CAPACITY // 2)
+    staying = _fitting(lasting + [code for code in recent if code not in lasting], CAPACITY - size)
+    for code in set(recent) - set(staying):
+        _kept.pop(code.key, None)
     return new
+
+
+def _fitting(codes: list[_Code], room: int) -> list[_Code]:
+    """Those that fit, in order. One that is too large does not take the smaller ones with it."""
+    chosen = []
+    for code in codes:
+        if code.size <= room:
+            chosen.append(code)
+            room -= code.size
+    return chosen
 
 
 def _size(jaxpr: Any) -> int:
