@@ -7,9 +7,12 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
+
+import psutil
 
 T = TypeVar("T")
 
@@ -19,6 +22,24 @@ def timed(work: Callable[[], T]) -> tuple[float, T]:
     began = time.perf_counter()
     result = work()
     return time.perf_counter() - began, result
+
+
+def peak_bytes(work: Callable[[], T], above: int | None = None) -> tuple[int, T]:
+    """How far the process's memory rises during one call, from `above` or where it was, and the result."""
+    process, finished = psutil.Process(), threading.Event()
+    before = peak = process.memory_info().rss
+
+    def watch() -> None:
+        nonlocal peak
+        while not finished.wait(0.005):
+            peak = max(peak, process.memory_info().rss)
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        result = work()
+    finally:
+        finished.set()
+    return max(peak, process.memory_info().rss) - (above or before), result
 
 
 def median_seconds(work: Callable[[], Any], repeats: int = 7) -> float:

@@ -7,14 +7,13 @@ from __future__ import annotations
 
 import json
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import psutil
 
 import sympdash as sd
-from benchmarks.common import duration, in_new_process, print_table, ratio, timed
+from benchmarks.common import duration, in_new_process, peak_bytes, print_table, ratio, timed
 
 BASE = {"system": "wave", "nodes": 1024, "count": 24, "t_end": 1.0}
 LARGER = {"nodes": {"nodes": 10_240}, "snapshots": {"count": 240}, "steps": {"t_end": 10.0}}
@@ -27,27 +26,17 @@ JOBS = ("full solves", "psd", "sae")
 
 def measure(system: str, nodes: int, count: int, t_end: float) -> dict[str, Any]:
     """Each job's seconds and peak bytes. The snapshots stay in memory throughout, and count in each peak."""
-    process, finished = psutil.Process(), threading.Event()
-    idle = peak = process.memory_info().rss
-
-    def watch() -> None:
-        nonlocal peak
-        while not finished.wait(0.005):
-            peak = max(peak, process.memory_info().rss)
+    idle = psutil.Process().memory_info().rss
 
     def record(job: str, work: Callable[[], Any]) -> Any:
-        nonlocal peak
-        peak = idle
-        seconds, result = timed(work)
-        found[job] = seconds, max(peak, process.memory_info().rss) - idle
+        peak, (seconds, result) = peak_bytes(lambda: timed(work), above=idle)
+        found[job] = seconds, peak
         return result
 
     found: dict[str, Any] = {}
-    threading.Thread(target=watch, daemon=True).start()
     data = record(JOBS[0], lambda: sd.snapshots(sd.SYSTEMS[system](nodes=nodes), count=count, t_end=t_end))
     for method in JOBS[1:]:
         record(method, lambda method=method: sd.reduce(data, method, dim=4))
-    finished.set()
     return found | {"snapshots": data.states.nbytes}
 
 

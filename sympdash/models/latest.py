@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from typing import Generic, NamedTuple, TypeVar
 
+from sympdash.engine.errors import InputError
 from sympdash.models.queue import JobQueue, Owner, State, Ticket
 
 Value = TypeVar("Value")
@@ -53,8 +54,8 @@ class Latest(Onlooker, Generic[Value]):
         """Collect a finished answer, and start `work`, if there is any, unless that answer is for `key`.
 
         A job for an earlier key is stopped if it is heavy. A light one finishes, so that a dragged slider shows
-        something, and so does one on the same `topic`. `memory` estimates the work's bytes. With `shared`, the key
-        names the work for every page, and they all wait for one job.
+        something, and so does one on the same `topic`. `memory` gives the work's bytes, or refuses it.
+        With `shared`, the key names the work for every page, and they all wait for one job.
         """
         self.attend()
         if (asked := self._asked) is not None:
@@ -67,15 +68,18 @@ class Latest(Onlooker, Generic[Value]):
                 self.key, self.value, self.error = asked.key, status.record, status.error
             self.cancel()
         if work is not None and key != self.key:
+            try:
+                needed = memory()
+            except InputError as refusal:
+                self.key, self.value, self.error = key, None, str(refusal)
+                return
+            name = key if shared else None
             ticket = self._queue.submit(
-                lambda: [work()],
-                self,
-                key if shared else None,
-                memory=memory(),
-                prompt=True,
-                on_end=self._on_ready,
+                lambda: [work()], self, name, memory=needed, prompt=True, on_end=self._on_ready
             )
             self._asked = _Asked(key, topic, ticket)
+            if self.error is not None:  # Unlike a value, it is of no use in the meantime.
+                self.key = self.error = None
 
     @property
     def short_of_memory(self) -> bool:

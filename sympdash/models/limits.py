@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from bisect import bisect_right
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +16,7 @@ from sympdash.engine.reduction.progress import Progress
 from sympdash.engine.reduction.run import Run
 from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.systems import build_system
+from sympdash.models.memory import Demand
 
 
 @dataclass(frozen=True)
@@ -27,12 +29,31 @@ class Limits:
     integrator_steps: int = 1_000_000
     trajectories: int = 200
     snapshot_values: int = 200_000_000
+    forcing_values: int = 1_000_000
     dim: int = 128
     steps: int = 100_000
     weights: int = 5_000_000
     layers: int = 400
     upload_bytes: int = 256 * 2**20
     """Of an uploaded file, and of its numbers once unpacked."""
+    job_bytes: int = 1_750_000_000
+    kept_model_bytes: int = 300_000_000
+    kept_upload_bytes: int = 1_000_000_000
+    """Both for all visitors together."""
+
+    def admit(self, demand: Demand, need: Callable[[Demand], int]) -> int:
+        """The bytes of a job. One that is too large is refused with each single change that would make it fit."""
+        if (needed := need(demand)) <= self.job_bytes:
+            return needed
+        ways = []
+        for wording, values, changed in demand.smaller():
+            if fitting := bisect_right(values, self.job_bytes, key=lambda value: need(changed(value))):
+                ways.append(wording.format(f"{values[fitting - 1]:,g}"))
+        advice = f"It would fit with {', or '.join(ways)}." if ways else "Ask for less, or run it in Python."
+        raise InputError(
+            f"This needs about {gigabytes(needed)} of memory, and this server gives one job "
+            f"{gigabytes(self.job_bytes)}. {advice}"
+        )
 
     def check_settings(self, name: str, settings: Mapping[str, Any]) -> None:
         """Refuse a built-in system that is too large, before the work of building it."""
@@ -42,6 +63,9 @@ class Limits:
     def check_system(self, system: Model) -> None:
         _refuse_above(self.nodes, system.size, "nodes")
         _refuse_above(self.time_steps, system.steps, "time steps")
+        _refuse_above(
+            self.forcing_values, 2 * system.size * system.inputs, "numbers in the actuators' matrix"
+        )
         _refuse_above(self.snapshot_values, len(system.times) * 2 * system.size, "numbers in a solution")
 
     def check_run(self, run: Run, source: System | Snapshots | None = None) -> None:
@@ -76,6 +100,10 @@ class Limits:
         """What follows from presets and from the data is known at the first record, before any training."""
         _refuse_above(self.steps, progress.steps, "training steps")
         _refuse_above(self.weights, progress.model.weight_count, "weights")
+
+
+def gigabytes(count: int) -> str:
+    return f"{float(f'{count / 1e9:.3g}'):,g} GB"
 
 
 def _refuse_above(limit: int, value: int, noun: str) -> None:

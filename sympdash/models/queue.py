@@ -28,7 +28,7 @@ WATCHING_SECONDS = 1.0
 LINGER_SECONDS = 0.3
 """An abandoned job is held this long before it is stopped, since its successor may need the part that it is at."""
 DISPATCH_SECONDS = 0.05
-JOBS_BYTES = 2_200_000_000
+JOBS_BYTES = 2_400_000_000
 _QUEUES: WeakSet[JobQueue] = WeakSet()
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -14,6 +14,7 @@ from sympdash.engine.dynamics.system import MARGIN, System
 from sympdash.engine.errors import InputError
 from sympdash.engine.reduction.run import Run
 from sympdash.engine.systems import SYSTEMS, build_system
+from sympdash.models.memory import Demand
 from sympdash.models.queue import Status, Ticket
 from sympdash.models.visitor import Visitor
 from sympdash.studies.lists import parse_dims, parse_seeds, parse_tests, points_text
@@ -113,7 +114,8 @@ class Study(param.Parameterized):
             for run in runs:
                 limits.check_run(run, system)
         work = partial(_records, self._visitor, system, runs, tests)
-        self._visitor.kept["study ticket"] = self._visitor.submit(work, key=("study", runs, tests))
+        memory = max(self._visitor.admit(_demand(run, system), Demand.study_bytes) for run in runs)
+        self._visitor.kept["study ticket"] = self._visitor.submit(work, ("study", runs, tests), memory)
         self.refresh()
         return True
 
@@ -217,6 +219,12 @@ def _refuse_above(noun: str, count: int) -> None:
         raise InputError(
             f"This page takes at most {MOST[noun]} {noun}, not {count:,}. Ask for fewer, or use `sympdash sweep`."
         )
+
+
+def _demand(run: Run, system: System) -> Demand:
+    """This page sets neither the system's size nor the number of its trajectories."""
+    demand = Demand.of(run, system)
+    return replace(demand, adjustable=demand.adjustable - {"nodes", "count"})
 
 
 def _records(

@@ -6,7 +6,7 @@ import itertools
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Literal
 
 from sympdash.engine.dynamics.system import System
@@ -19,8 +19,8 @@ from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.systems import BuiltinSystem, build_system
 from sympdash.models.cache import RunCache, entry_name
 from sympdash.models.limits import Limits
-from sympdash.models.memo import shared_snapshots
-from sympdash.models.memory import run_bytes
+from sympdash.models.memo import held_bytes, shared_snapshots
+from sympdash.models.memory import Demand
 from sympdash.models.queue import QUEUE, JobQueue, Owner, Record, State, Status, Ticket
 
 GRACE_SECONDS = 60.0
@@ -47,6 +47,15 @@ class VisitorRun:
         progress = self.ticket.status.record
         return None if progress is None else progress.best
 
+    @property
+    def bytes(self) -> int:
+        """What it keeps in memory once it has ended. Until then, its job accounts for that."""
+        return self._final_bytes if self.ticket.status.finished else 0
+
+    @cached_property
+    def _final_bytes(self) -> int:
+        return held_bytes(self.ticket.status.record)
+
 
 class Visitor(Owner):
     """`kept` holds what a page wants back after a reload, such as an upload or a ticket.
@@ -69,6 +78,9 @@ class Visitor(Owner):
         """The latest runs taken off the table, each with the place that it had."""
         self._saved = self._table()
         self.kept: dict[str, Any] = {}
+        self.upload_bytes = 0
+        self.make_room: Callable[[int], None] = lambda upload_bytes: None
+        """Called before the visitor keeps more, with the size that their uploads will have. It may refuse."""
         self.open_pages = 0
         self.left_at: float | None = None
 
@@ -87,6 +99,10 @@ class Visitor(Owner):
                 "Cancel one, or wait for one to finish."
             )
         return self.queue.submit(work, self, key, memory=memory)
+
+    def admit(self, demand: Demand, need: Callable[[Demand], int]) -> int:
+        """The bytes to reserve for a job, unless it is refused. Whoever has no limits waits for no memory."""
+        return self.limits.admit(demand, need) if self.limits else 0
 
     def check_system(self, system: System) -> None:
         """Refuse a system that is too large to solve for this visitor."""
@@ -126,8 +142,10 @@ class Visitor(Owner):
         if not watch and (cached := self._cached(run, source)):
             return self._list(_ended(cached, label, "cache"))
         work = partial(_records, run, source, self.limits, self.cache)
+        known_source = source or (run.system and run.system.build())
+        memory = self.admit(Demand.of(run, known_source), Demand.run_bytes) if known_source else 0
         for sitting in itertools.count():
-            ticket = self.submit(work, None if run.private else (run.key, sitting), run_bytes(run, source))
+            ticket = self.submit(work, None if run.private else (run.key, sitting), memory)
             if not (watch and _nearly_over(ticket.status.record)):
                 break
             ticket.cancel()
@@ -176,6 +194,16 @@ class Visitor(Owner):
         self._keep([*self.runs[:place], entry, *self.runs[place:]])
         return entry
 
+    @property
+    def spare_runs(self) -> list[VisitorRun]:
+        """What may go when memory is short, first to last: removed runs, and all that have ended but the latest."""
+        ended = (entry for entry in self.runs[:-1] if entry.ticket.status.finished)
+        return [*(entry for _, entry in self.removed), *ended]
+
+    def forget(self, entry: VisitorRun) -> None:
+        self.removed = [pair for pair in self.removed if pair[1] is not entry]
+        self._keep(known for known in self.runs if known is not entry)
+
     def take_stock(self) -> None:
         """Catch up with runs that have ended: a repeated one gets a single row, and the table is saved."""
         done = [entry for entry in self.runs if _is_done(entry)]
@@ -205,6 +233,7 @@ class Visitor(Owner):
         return self.cache.load_run(run.key, system) if self.cache and not run.private else None
 
     def _list(self, entry: VisitorRun) -> VisitorRun:
+        self.make_room(self.upload_bytes)
         entry = replace(entry, label=entry.label[:LABEL_LENGTH])
         others = [known for known in self.runs if known.ticket is not entry.ticket]
         finished = [known for known in others if known.ticket.status.finished]

@@ -7,21 +7,36 @@ import io
 from collections.abc import Callable
 from typing import Any
 
+import panel as pn
 import panel_material_ui as pmui
 
-from sympdash.engine.errors import Diverged, InputError
+from sympdash.engine.errors import InputError
+from sympdash.models.latest import Latest
+from sympdash.models.queue import QUEUE
+from sympdash.views.session import is_connected
+
+_POLL_SECONDS = 0.02
 
 
 def download_button(
-    label: str, contents: Callable[[], bytes], notify: Callable[[str], None], **params: Any
+    label: str,
+    contents: Callable[[], bytes],
+    notify: Callable[[str], None],
+    memory: Callable[[], int] = int,
+    **params: Any,
 ) -> pmui.FileDownload:
-    """`contents` runs in a thread, so that other visitors' pages go on answering."""
+    """`contents` is a job in the queue, of `memory()` bytes, since it may have to solve something."""
+    document = pn.state.curdoc
 
     async def produce() -> io.BytesIO:
-        try:
-            return io.BytesIO(await asyncio.to_thread(contents))
-        except (InputError, Diverged) as error:
-            notify(str(error))
-            raise
+        file: Latest[bytes] = Latest(QUEUE, lambda: None)
+        while file.key is None and is_connected(document):
+            file.ask(label, contents, memory=memory)
+            await asyncio.sleep(_POLL_SECONDS)
+        file.cancel()
+        if file.error is not None:
+            notify(file.error)
+            raise InputError(file.error)
+        return io.BytesIO(file.value or b"")
 
     return pmui.FileDownload(callback=produce, label=label, icon="download", variant="outlined", **params)

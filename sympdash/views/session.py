@@ -29,10 +29,9 @@ def in_session() -> bool:
     return bool(pn.state.curdoc and pn.state.curdoc.session_context)
 
 
-def is_connected() -> bool:
+def is_connected(document: Document | None) -> bool:
     """Whether a browser is showing this session. Bokeh keeps it for half a minute after its tab has closed."""
-    document: Any = pn.state.curdoc
-    session = getattr(document.session_context, "session", None) if in_session() else None
+    session = getattr(document and document.session_context, "session", None)
     return session is None or session.connection_count > 0
 
 

@@ -155,7 +155,9 @@ class Shell(pn.viewable.Viewer):
     def _tick(self) -> None:
         if self._output:
             self._output.update(lambda: self.view.tick())
-        elif is_connected():  # Otherwise nothing asks after the page's jobs, and the queue holds them.
+        elif is_connected(
+            pn.state.curdoc
+        ):  # Otherwise nothing asks after its jobs, and the queue holds them.
             if in_session():
                 self._visitor.attend()
             send_stranded_updates()

@@ -20,7 +20,7 @@ from sympdash.engine.reduction.progress import Progress
 from sympdash.engine.reduction.run import Run
 from sympdash.files.shipped import shipped_model
 from sympdash.models.latest import Latest
-from sympdash.models.memory import run_bytes
+from sympdash.models.memory import Demand
 from sympdash.models.queue import State, Status, Ticket
 from sympdash.models.visitor import Visitor, VisitorRun
 from sympdash.models.workbench.problem import DataProblem
@@ -28,7 +28,7 @@ from sympdash.models.workbench.scene import Contender, Scene, solve_scene
 from sympdash.models.workbench.settings import NO_DATA, Choice, Settings
 
 BASELINES = ("pod", "psd")
-NO_MEMORY_YET = "Waiting for memory that other work is using…"
+_NO_MEMORY_YET = "Waiting for memory that other work is using…"
 _NO_MODEL_YET = {
     None: "Not trained yet. Press Train.",
     State.QUEUED: "Waiting in the queue…",
@@ -65,6 +65,7 @@ class Workbench(param.Parameterized):
         self._prepared: dict[Run, ReducedModel | str] = {}
         self._solves: Latest[Scene] = Latest(visitor.queue, on_ready)
         self._drawn: tuple[Any, ...] = ()
+        self._note: tuple[Run | None, str] = None, ""
         self._pinned: VisitorRun | None = None
         self._choice: Choice = self.settings.choice
         self.settings.param.watch(self._on_choice, "choice")
@@ -206,10 +207,12 @@ class Workbench(param.Parameterized):
         status: Status[Progress] | None = self.status
         if status is None:
             run = self._choice.run
-            return Contender(run, note=_NO_MODEL_YET[None]) if self._trains(run) else self._baseline(run)
+            return (
+                Contender(run, note=self._untrained_note(run)) if self._trains(run) else self._baseline(run)
+            )
         if status.record is None:
             note = status.error or _NO_MODEL_YET.get(status.state, "Stopped before it began.")
-            return Contender(self.entry.run, note=NO_MEMORY_YET if status.short_of_memory else note)
+            return Contender(self.entry.run, note=_NO_MEMORY_YET if status.short_of_memory else note)
         model = status.record.best if status.finished else status.record.model
         return Contender(self.entry.run, model)
 
@@ -219,7 +222,7 @@ class Workbench(param.Parameterized):
         return method.trained or method.learns(options, run.system is not None)
 
     def _baseline(self, run: Run) -> Contender:
-        pending = NO_MEMORY_YET if self._bases.short_of_memory else "Computing the basis…"
+        pending = _NO_MEMORY_YET if self._bases.short_of_memory else "Computing the basis…"
         found = self._prepared.get(run, self._bases.error or pending)
         if isinstance(found, str):
             return Contender(run, note=found)
@@ -229,6 +232,23 @@ class Workbench(param.Parameterized):
         if self._choice.problem.source is None:
             return []
         return [replace(self._choice.run, method=method, seed=0, options=()) for method in BASELINES]
+
+    def solve_bytes(self, models: list[ReducedModel]) -> int:
+        """What solving these at the chosen parameters needs."""
+        return self.visitor.admit(self._choice.problem.demand(self._choice.case, models), Demand.solve_bytes)
+
+    def _run_bytes(self, run: Run, need: Callable[[Demand], int]) -> int:
+        source = self._choice.problem.source
+        return 0 if source is None else self.visitor.admit(Demand.of(run, source), need)
+
+    def _untrained_note(self, run: Run) -> str:
+        if self._note[0] != run:
+            try:
+                self._run_bytes(run, Demand.run_bytes)
+                self._note = run, _NO_MODEL_YET[None]
+            except InputError as refusal:
+                self._note = run, str(refusal)
+        return self._note[1]
 
     def _prepare(self) -> None:
         problem, run = self._choice.problem, self._choice.run
@@ -244,7 +264,7 @@ class Workbench(param.Parameterized):
         self._bases.ask(
             (problem, missing),
             partial(problem.prepare, missing, limits) if missing else None,
-            memory=lambda: max(run_bytes(run, problem.source, trained=False) for run in missing),
+            memory=lambda: max(self._run_bytes(run, Demand.preparation_bytes) for run in missing),
             shared=True,
             topic=(problem, run.sampling, run.dim) if missing else None,
         )
@@ -261,7 +281,7 @@ class Workbench(param.Parameterized):
         self._solves.ask(
             question,
             partial(solve_scene, *question),
-            memory=partial(problem.solve_bytes, case),
+            memory=lambda: self.solve_bytes([c.model for c in contenders if c.model]),
             shared=True,
             topic=(problem, case, chosen.run),  # A training's next checkpoint does not outdate its last.
         )

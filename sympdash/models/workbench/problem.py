@@ -25,7 +25,7 @@ from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.systems import BuiltinSystem
 from sympdash.models.limits import Limits
 from sympdash.models.memo import MEMO, Key, shared_snapshots
-from sympdash.models.memory import solve_bytes
+from sympdash.models.memory import Demand
 from sympdash.models.workbench.series import Series, Thinning
 
 Value = TypeVar("Value")
@@ -49,6 +49,8 @@ class Problem:
     """Its linear models and thinned solutions are remembered, and shared as far as it is shared."""
 
     source: System | Snapshots | None = None
+    model: ReducedModel
+    """Only where there is no source."""
     can_extend = True
     """Whether a case's horizon applies."""
 
@@ -82,8 +84,9 @@ class Problem:
             return comparison.reduced
         return model.solve(times=self.times(case), **self.parameters(case))
 
-    def solve_bytes(self, case: Case) -> int:
-        return solve_bytes(self.size, len(self.times(case)))
+    def demand(self, case: Case, models: Sequence[ReducedModel]) -> Demand:
+        """Of solving a case."""
+        return Demand.of_solving(self.source or self.model, models, case.horizon if self.can_extend else 1)
 
     def series(self, model: ReducedModel, case: Case, predict: bool = True) -> Series | str:
         """The model's thinned solution, or why it has none."""

@@ -13,6 +13,7 @@ from sympdash.engine.reduction.run import Run
 from sympdash.engine.reduction.sampling import Sampling
 from sympdash.models.latest import Latest
 from sympdash.models.links import to_text
+from sympdash.models.memory import Demand
 from sympdash.models.visitor import VisitorRun
 from sympdash.models.workbench.bench import Workbench
 from sympdash.models.workbench.problem import Case, DataProblem, Problem
@@ -40,13 +41,21 @@ class RunTable:
     def rows(self) -> list[dict[str, Any]]:
         """A row for each of the bench's entries. Errors are None until solved, and for runs on other systems."""
         tests = self._tests()
-        self._scores.ask(tests, partial(_score, tests), memory=partial(_score_bytes, tests))
+        self._scores.ask(tests, partial(_score, tests), memory=partial(self._bytes, tests))
         return self._rows(tests, self._scores.value or {})
 
     def complete_rows(self) -> list[dict[str, Any]]:
         """The rows with all their errors, solved in the caller's thread."""
         tests = self._tests()
         return self._rows(tests, _score(tests))
+
+    def _bytes(self, tests: tuple[_Test, ...]) -> int:
+        demands = (test.problem.demand(test.case, [test.model]) for test in tests)
+        return max((self._bench.visitor.admit(demand, Demand.solve_bytes) for demand in demands), default=0)
+
+    def complete_bytes(self) -> int:
+        """What `complete_rows` needs."""
+        return self._bytes(self._tests())
 
     def _tests(self) -> tuple[_Test, ...]:
         choice = self._bench.settings.choice
@@ -71,10 +80,6 @@ class RunTable:
 
 def _is_of(run: Run, chosen: Run) -> bool:
     return run.system == chosen.system and (run.system is not None or run.data == chosen.data)
-
-
-def _score_bytes(tests: tuple[_Test, ...]) -> int:
-    return max((test.problem.solve_bytes(test.case) for test in tests), default=0)
 
 
 def _score(tests: tuple[_Test, ...]) -> _Scores:

@@ -6,6 +6,7 @@ import itertools
 import math
 
 from sympdash.engine.reduction.snapshots import Snapshots
+from sympdash.models.memo import held_bytes
 from sympdash.models.visitor import Visitor
 from sympdash.models.workbench.problem import DataProblem
 
@@ -28,9 +29,13 @@ def add_upload(visitor: Visitor, data: Snapshots, name: str) -> str:
     labels = itertools.chain([name], (f"{name} ({number})" for number in itertools.count(2)))
     number = next(visitor.kept.setdefault("upload numbers", itertools.count(1)))
     key = "upload" if number == 1 else f"upload-{number}"
-    uploads[key] = DataProblem(data, next(label for label in labels if label not in taken))
+    kept = uploads | {key: DataProblem(data, next(label for label in labels if label not in taken))}
     room = visitor.limits.upload_bytes if visitor.limits else math.inf
-    for oldest in list(uploads)[:-1]:
-        if len(uploads) > KEPT_UPLOADS or sum(known.data.states.nbytes for known in uploads.values()) > room:
-            del uploads[oldest]
+    for oldest in uploads:
+        if len(kept) > KEPT_UPLOADS or sum(known.data.states.nbytes for known in kept.values()) > room:
+            del kept[oldest]
+    visitor.make_room(size := held_bytes(kept))
+    visitor.upload_bytes = size
+    uploads.clear()
+    uploads.update(kept)
     return key

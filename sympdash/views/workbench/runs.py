@@ -73,10 +73,18 @@ class Runs:
         download = partial(download_button, notify=notify, filename="run", margin=(8, 6))
         self._of_run = {
             ".safetensors": download("Model file", lambda: model_file.to_bytes(bench.entry.model)),
-            "-trajectory.npz": download("Trajectory", lambda: trajectory_bytes(bench.trajectory(), "npz")),
+            "-trajectory.npz": download(
+                "Trajectory",
+                lambda: trajectory_bytes(bench.trajectory(), "npz"),
+                memory=lambda: bench.solve_bytes([bench.model] if bench.model else []),
+            ),
             ".py": download("Python script", self._script),
         }
-        table = download("Table as CSV", lambda: csv_text(self._table.complete_rows()).encode())
+        table = download(
+            "Table as CSV",
+            lambda: csv_text(self._table.complete_rows()).encode(),
+            memory=self._table.complete_bytes,
+        )
         table.filename = "runs.csv"
         note = (
             '<p class="muted">Pick a row to go back to it. Errors are at the system and parameters shown above. '
