@@ -13,7 +13,7 @@ from sympdash.engine.compilation import configure_jax
 from sympdash.engine.dynamics.legendre import legendre
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.dynamics.trajectory import Trajectory
-from sympdash.engine.errors import Diverged, InputError, TrainingDiverged
+from sympdash.engine.errors import Diverged, InputError, PoorStart, TrainingDiverged
 from sympdash.engine.reduction.api import reduce, training
 from sympdash.engine.reduction.measures import Errors
 from sympdash.engine.reduction.methods import METHODS
@@ -52,6 +52,7 @@ __all__ = [
     "LinearWave",
     "Membrane",
     "NeuralODE",
+    "PoorStart",
     "Progress",
     "ReducedModel",
     "Run",

@@ -24,6 +24,7 @@ _COLUMNS = {
     "reduction": "reduction",
     "reduction_q": "q",
     "reduction_p": "p",
+    "motion": "motion",
     "energy_drift": "energy drift",
     "symplectic_defect": "defect",
 }
@@ -49,10 +50,16 @@ class ErrorReport:
         shown = rows if len(rows) <= _MOST_ROWS else []
         if len(rows) > 1:
             shown = [*shown, (f"worst of {len(rows)}", worst([errors for _, errors in rows]))]
-        names = [name for name in _COLUMNS if getattr(shown[0][1], name) is not None]
+        names = [name for name in _COLUMNS if any(getattr(e, name) is not None for _, e in shown)]
+        if not any(errors.motion_differs for _, errors in rows) and "motion" in names:
+            names.remove("motion")
         typer.echo(f"Relative errors on {self.judged_on}:")
         header = ["", *(_COLUMNS[name] for name in names)]
         print_table([header, *([label, *(figure(getattr(e, n)) for n in names)] for label, e in shown)])
+        if "motion" in names:
+            typer.echo(
+                "motion is the worse of q and p, relative to what moves in each. It shows what reduction hides."
+            )
         for label, errors in rows:
             if errors.diverged_at is not None:
                 typer.echo(f"{label}: the reduced solve diverged at step {errors.diverged_at}.")

@@ -120,7 +120,7 @@ def reduce(
     elif report:
         report.print()
     if not progress.done:
-        raise typer.Exit(INTERRUPTED if math.isfinite(progress.loss or 0) else 1)
+        raise typer.Exit(1 if progress.diverged else INTERRUPTED)
 
 
 def _chosen_options(method: str, typed: dict[str, Any]) -> dict[str, Any]:
@@ -172,7 +172,9 @@ def _train(run: Run, source: System | Snapshots) -> Progress:
                 if interrupted:
                     break
     except TrainingDiverged as error:
-        if not any(math.isfinite(point.validation or math.inf) for point in error.best.history):
+        if error.unsolvable or not any(
+            math.isfinite(point.validation or math.inf) for point in error.best.history
+        ):
             raise
         remark(str(error))
     except BaseException:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,13 +14,12 @@ from sympdash.cli.output import check_output, figure, print_json, progress_bar, 
 from sympdash.engine.dynamics.model import INTEGRATOR, Model
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.dynamics.trajectory import Trajectory
-from sympdash.engine.errors import Diverged, InputError
+from sympdash.engine.errors import Diverged, InputError, PoorStart
 from sympdash.engine.options import Option
 from sympdash.engine.systems import SYSTEMS
 from sympdash.files.trajectories import format_of, save_trajectories
 
 MAX_STATE_BYTES = 2**28
-NOTABLE_MISS = 0.05
 
 
 def solve(
@@ -57,18 +57,23 @@ def solve(
     except InputError as error:
         raise InputError(f"{error} Give each parameter as --at NAME=VALUE.") from error
     start, diverged = None if initial_state is None else _read_state(initial_state), None
-    with progress_bar("Solving"):
+    with (
+        progress_bar("Solving"),
+        warnings.catch_warnings(record=True, action="always", category=PoorStart) as caught,
+    ):
         try:
             run = model.solve(initial_state=start, t_end=t_end, integrator=integrator, **named)
         except Diverged as error:
             run, diverged = error.trajectory, error
         if out is not None:
             save_trajectories(out := still_free(out, force), run)
-    record = _record(run, diverged, out) | {"initial_error": None if start is None else _miss(run, start)}
+    record = _record(run, diverged, out)
     if as_json:
         print_json(record)
     else:
         _describe(run, record)
+        for warning in caught:
+            remark(f"Warning: {warning.message}")
     if diverged:
         raise diverged
 
@@ -101,13 +106,6 @@ def _read_state(path: Path) -> np.ndarray:
         ) from error
 
 
-def _miss(run: Trajectory, start: np.ndarray) -> float:
-    """A reduced model starts from the state encoded and decoded, which may be far off."""
-    return float(
-        np.linalg.norm(run.model.to_state(run.path[0]) - start.ravel()) / (np.linalg.norm(start) or 1)
-    )
-
-
 def _record(run: Trajectory, diverged: Diverged | None, out: Path | None) -> dict[str, Any]:
     system = run.model if isinstance(run.model, System) else getattr(run.model, "system", None)
     energies = None
@@ -121,6 +119,7 @@ def _record(run: Trajectory, diverged: Diverged | None, out: Path | None) -> dic
         "t_end": float(run.times[-1]),
         "initial_energy": energies and energies[0],
         "final_energy": energies and energies[1],
+        "initial_error": run.initial_error,
         "diverged_at": diverged and diverged.step,
         "outside_range": list(run.outside_range),
         "beyond_data": bool(run.beyond_data.any()),
@@ -140,7 +139,5 @@ def _describe(run: Trajectory, record: dict[str, Any]) -> None:
     for name in run.outside_range:
         low, high = run.model.parameters[name]
         remark(f"Warning: {name} is outside the model's range, {low:g} to {high:g}.")
-    if (miss := record["initial_error"] or 0) > NOTABLE_MISS:
-        remark(f"Warning: the model represents this initial state only with a relative error of {miss:.2g}.")
     if record["beyond_data"]:
         remark(f"Warning: the model's data ends at t = {run.model.horizon:g}.")

@@ -58,12 +58,11 @@ def map_rows(function: Callable[[Array], Array], rows: Array) -> Array:
     Batches are padded to a fixed height, so that a new number of rows compiles nothing.
     """
     flat = rows.reshape(-1, rows.shape[-1])
-    if is_traced(rows):
-        result = function(flat)
-    elif len(flat) == 1:
-        result = np.asarray(function(flat))
+    if is_traced(rows) or len(flat) == 1:
+        parts = [function(flat)]
     else:
         padded = np.pad(flat, ((0, -len(flat) % BATCH_ROWS if len(flat) else BATCH_ROWS), (0, 0)))
         parts = [function(batch) for batch in np.split(padded, len(padded) // BATCH_ROWS)]
-        result = np.concatenate(parts)[: len(flat)]
+    # Under jax.jit even plain rows give traced results.
+    result = (jnp if is_traced(*parts) else np).concatenate(parts)[: len(flat)]
     return result.reshape(rows.shape[:-1] + result.shape[1:])

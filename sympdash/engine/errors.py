@@ -29,16 +29,23 @@ class Diverged(RuntimeError):
 
 
 class TrainingDiverged(InputError):
-    """The loss stopped being finite at `step`. `best` is the best model before that."""
+    """Training failed at `step`: the loss is not finite, or the model cannot be solved. `best` is what there is."""
 
-    def __init__(self, step: int, best: ReducedModel) -> None:
+    def __init__(self, step: int, best: ReducedModel, unsolvable: bool = False) -> None:
         super().__init__(
-            f"Training diverged at step {step}: the loss is not finite. Try a smaller learning rate."
+            f"Training ended at step {step} with no model that solves: its solves diverged on the data. "
+            "Try a smaller learning rate, a larger latent dimension, or PSD."
+            if unsolvable
+            else f"Training diverged at step {step}: the loss is not finite. Try a smaller learning rate."
         )
-        self.step, self.best = step, best
+        self.step, self.best, self.unsolvable = step, best, unsolvable
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.step, self.best)
+        return type(self), (self.step, self.best, self.unsolvable)
+
+
+class PoorStart(UserWarning):
+    """A reduced model cannot represent the initial state that it was given, and starts from another."""
 
 
 def cause(error: Exception) -> str:

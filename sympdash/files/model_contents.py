@@ -23,6 +23,8 @@ from sympdash.engine.reduction.stages import CotangentLift, DenseBasis, Stage
 from sympdash.engine.training.loop import Checkpoint
 
 MAX_LAYERS = 1000
+SCALARS = ("hamiltonian_field", "longest_step", "substeps", "rate", "linear_error", "held_out", "start_error")
+"""The fields of a frame that the description holds."""
 _FIELDS = {
     option.name: option
     for option in (
@@ -34,6 +36,8 @@ _FIELDS = {
         Option("activation", "tanh", "", str, tuple(ACTIVATIONS)),
         Option("start", "identity", "", str, ("identity", "random")),
         Option("substeps", 1, "", int, bounds=(1, 10_000)),
+        Option("longest_step", 1.0, "", float, bounds=(1e-300, math.inf)),
+        Option("start_error", 0.0, "", float),
         Option("rate", 1.0, "", float),
         Option("linear_error", None, "", float),
     )
@@ -62,12 +66,17 @@ class _Arrays:
         _require(fits and array.dtype == np.float64, f"{name} has the wrong shape or type")
         if finite:
             finite_array(array, name)
-        if name.endswith((STIEFEL, "modes")):
-            _require(0 < array.shape[1] <= len(array), f"{name} has the wrong shape")
-            _require(
-                np.abs(array.T @ array - np.eye(array.shape[1])).max() < 1e-9, f"{name} is not orthonormal"
-            )
+        if name.endswith(STIEFEL):
+            _require_orthonormal(name, array, array)
         return array
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._arrays
+
+
+def _require_orthonormal(name: str, columns: np.ndarray, duals: np.ndarray) -> None:
+    _require(0 < columns.shape[1] <= len(columns), f"{name} has the wrong shape")
+    _require(np.abs(columns.T @ duals - np.eye(columns.shape[1])).max() < 1e-9, f"{name} is not orthonormal")
 
 
 def _layers(listed: Any, dim: int, stage: Stage) -> tuple[Layer, ...]:
@@ -78,13 +87,17 @@ def _layers(listed: Any, dim: int, stage: Stage) -> tuple[Layer, ...]:
     return layers
 
 
-def _stage(take: _Arrays, lifted: bool) -> Stage:
+def _stage(take: _Arrays) -> Stage:
     offset = take("stage.offset", None)
     _require(len(offset) % 2 == 0, "its state has an odd size")
-    if lifted:
+    if "stage.modes" in take:
         scales = take("stage.scales", 2)
         _require((scales > 0).all(), "its scales are not positive")
-        return CotangentLift(take("stage.modes", len(offset) // 2, None), scales, offset)
+        modes = take("stage.modes", len(offset) // 2, None)
+        of_p = take("stage.momentum_modes", *modes.shape) if "stage.momentum_modes" in take else None
+        lift = CotangentLift(modes, scales, offset, of_p)
+        _require_orthonormal("stage.modes", *lift.pair)
+        return lift
     basis, unit = take("stage.basis", len(offset), None), take("stage.unit")[()]
     _require(unit > 0, "its scale is not positive")
     return DenseBasis(basis, take("stage.dual", *basis.shape), unit, offset)
@@ -98,9 +111,9 @@ def _probe(take: _Arrays, width: int, parameters: int) -> Probe:
     )
 
 
-def assemble(description: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> ReducedModel:
-    take, run = _Arrays(arrays), Run.from_dict(description["run"])
-    stage, names = _stage(take, "stage.modes" in arrays), tuple(description["parameters"])
+def assemble(run: Run, description: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> ReducedModel:
+    take = _Arrays(arrays)
+    stage, names = _stage(take), tuple(description["parameters"])
     check_names(names)
     encoder, learned = description["encoder"], description["hamiltonian"]
     network = Autoencoder(
@@ -122,11 +135,18 @@ def assemble(description: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -
     system = None if run.system is None else run.system.build()
     thetas, forcing = take("thetas", None, len(names)), take("forcing", stage.dim, None)
     _require(len(thetas), "it names no training trajectory")
+    # Format 1 has no probe of a built-in system.
+    probed = "probe.states" in take or (run.system and system is None)
+    probe = _probe(take, len(stage.offset), len(names)) if probed else None
+    typical_motion = take("typical_motion", 2)
+    _require((typical_motion > 0).all(), "its typical motion is not positive")
     if system is not None:
         found = 2 * system.size, tuple(system.parameters), system.inputs
         _require(
             found == (len(stage.offset), names, forcing.shape[1]), "it does not fit the system that it names"
         )
+        difference = probe and probe.difference(system)
+        _require(not difference, f"its system's {difference} is not that of this version's {system!r}")
     frame = Frame(
         run=run,
         system=system,
@@ -138,10 +158,9 @@ def assemble(description: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -
         times=check_times(take("times", None)),
         forcing=forcing,
         singular_values=take("singular_values", None),
-        stored_probe=_probe(take, len(stage.offset), len(names)) if run.system and system is None else None,
-        **_checked(
-            {n: description[n] for n in ("hamiltonian_field", "substeps", "rate", "linear_error", "held_out")}
-        ),
+        typical_motion=typical_motion,
+        stored_probe=probe,
+        **_checked({n: description[n] for n in SCALARS}),
     )
     rows = take("history", None, 3, finite=False)
     steps = finite_array(rows[:, 0], "history")

@@ -21,9 +21,10 @@ from sympdash.engine.errors import InputError
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.run import Run
 from sympdash.files.atomic import write_atomically
-from sympdash.files.model_contents import assemble
+from sympdash.files.migrations import from_format_1, saved_run
+from sympdash.files.model_contents import SCALARS, assemble
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 4 * 2**30
 _KEY = "sympdash"
 
@@ -74,18 +75,16 @@ def to_bytes(rom: ReducedModel) -> bytes:
         },
         "hamiltonian": None if network.hamiltonian is None else _settings(network.hamiltonian),
         "parameters": list(frame.names),
-        **{
-            n: getattr(frame, n)
-            for n in ("hamiltonian_field", "substeps", "rate", "linear_error", "held_out")
-        },
+        **{name: getattr(frame, name) for name in SCALARS},
     }
     history = [[c.step, c.loss, math.nan if c.validation is None else c.validation] for c in rom.history]
     arrays = {
         "history": np.reshape(history, (-1, 3)),
         **{
-            name: getattr(frame, name) for name in ("thetas", "starts", "times", "forcing", "singular_values")
+            name: getattr(frame, name)
+            for name in ("thetas", "starts", "times", "forcing", "singular_values", "typical_motion")
         },
-        **{f"stage.{name}": array for name, array in vars(rom.stage).items()},
+        **{f"stage.{name}": array for name, array in vars(rom.stage).items() if array is not None},
         **{f"probe.{name}": array for name, array in (frame.probe._asdict() if frame.probe else {}).items()},
     }
     for part, modules in rom.weights.items():
@@ -118,19 +117,19 @@ def from_bytes(
         ) from error
     except (KeyError, TypeError, ValueError, AttributeError, RecursionError) as error:
         raise ModelFileError(f"{name} is a safetensors file, but not a sympdash model.") from error
-    if version != FORMAT:
+    if version not in range(1, FORMAT + 1):
         raise ModelFileError(
-            f"{name} has format {version!r}, and this version reads {FORMAT}. Upgrade sympdash."
+            f"{name} has format {version!r}, and this version reads up to {FORMAT}. Upgrade sympdash."
         )
     if checksum != _checksum(description, arrays):
         raise ModelFileError(
             f"{name} is damaged: its contents do not match its checksum. Save or copy it again."
         )
     with _judging(name):
-        run = Run.from_dict(description["run"])
+        run = saved_run(description["run"])
     check(run)
     with _judging(name):
-        rom = assemble(description, arrays)
+        rom = assemble(run, *(from_format_1(description, arrays) if version == 1 else (description, arrays)))
     return rom if system is None else with_system(rom, system)
 
 
@@ -148,7 +147,7 @@ def with_system(rom: ReducedModel, system: System) -> ReducedModel:
     if rom.run.system is None:
         raise InputError("This model was built from snapshots alone, and takes no system. Leave system out.")
     probe = rom.frame.probe
-    if probe is None:
+    if probe is None or rom.run.system.fingerprint is None:
         difference = None if system == rom.system else f"settings (the model is of {rom.system!r})"
     elif system.size != rom.size:
         difference = f"size ({2 * system.size} entries, not {2 * rom.size})"

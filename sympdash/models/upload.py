@@ -203,10 +203,15 @@ class Upload(param.Parameterized):
 def _model(data: bytes, name: str, system: System | None, limits: Limits | None) -> ReducedModel:
     def check(run: Run) -> None:
         if limits:  # The training is over, so its options do not count.
-            limits.check_run(replace(run, options=()))
+            limits.check_run(replace(run, resolved=()))
 
     model = model_file.from_bytes(data, name=name, check=check)
-    if model.frame.stored_probe is not None and system is not None and not isinstance(system, BuiltinSystem):
+    if (
+        model.run.system is not None
+        and model.system is None
+        and system is not None
+        and not isinstance(system, BuiltinSystem)
+    ):
         model = model_file.with_system(model, system)
     if limits:
         limits.check_model(model)

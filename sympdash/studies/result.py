@@ -8,6 +8,7 @@ from typing import Any
 
 from sympdash.engine.reduction.measures import Errors
 from sympdash.engine.reduction.run import Run
+from sympdash.files.migrations import saved_run
 from sympdash.studies.sweep import Point
 
 
@@ -41,4 +42,4 @@ class Result:
             tuple(entry["at"].items()): Errors(**{name: v for name, v in entry.items() if name != "at"})
             for entry in values["errors"]
         }
-        return cls(**values | {"run": Run.from_dict(values["run"]), "errors": errors})
+        return cls(**values | {"run": saved_run(values["run"]), "errors": errors})

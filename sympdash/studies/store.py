@@ -4,12 +4,20 @@ from __future__ import annotations
 
 import json
 import os
+from collections import defaultdict
+from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
-from sympdash.engine.dynamics.fingerprint import of_code_alone
+import numpy as np
+
+from sympdash.engine.dynamics.identity import probe_points
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import InputError
+from sympdash.engine.reduction.mass import uneven_inverse_mass
+from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.run import Run
 from sympdash.files import model_file
 from sympdash.files.atomic import write_atomically
@@ -37,28 +45,26 @@ class Store:
 
     def result(self, run: Run) -> Result | None:
         """None if the run is not there, or its file is damaged."""
-        try:
-            result = Result.from_dict(json.loads(self._result_path(run).read_bytes()))
-        except (OSError, ValueError, TypeError, KeyError, AttributeError):
-            return None
-        return result if result.run == run else None
+        result = _read(self._result_path(run))
+        return result if result and result.run == run else None
 
     def adopt(self, run: Run, system: System) -> Result | None:
-        """A result stored under the hash of the system's lowered code alone, if its model is of this system."""
-        if run.system is None or run.system.fingerprint is None:
-            return None
-        earlier = replace(run, system=replace(run.system, fingerprint=of_code_alone(run.system.fingerprint)))
-        if (result := self.result(earlier)) is None or (model := self.model(earlier)) is None:
-            return None
-        try:
-            model_file.from_bytes(model, system)
-        except InputError:
-            return None
-        # A declaration, which that hash leaves out, can let a solve succeed.
-        solved = {point: found for point, found in result.errors.items() if found.diverged_at is None}
-        result = replace(result, run=run, errors=solved)
-        self.add(Finished(result, model))
-        return result
+        """Take over the model that version 0.1 stored for this run, so that it needs measuring but no training."""
+        for path, earlier in self._of_recipe_1.get(_request(run), ()):
+            with suppress(InputError, OSError):
+                model = path.with_suffix(".safetensors").read_bytes()
+                if _serves(model_file.from_bytes(model, system), run, system):
+                    self.add(Finished(result := replace(earlier, run=run, errors={}), model))
+                    return result
+        return None
+
+    @cached_property
+    def _of_recipe_1(self) -> dict[Hashable, list[tuple[Path, Result]]]:
+        found = defaultdict(list)
+        for path in sorted(self.folder.glob("*.json")):
+            if (result := _read(path)) and result.run.recipe == 1:
+                found[_request(result.run)].append((path, result))
+        return found
 
     def model(self, run: Run) -> bytes | None:
         try:
@@ -75,3 +81,27 @@ class Store:
 
     def _result_path(self, run: Run) -> Path:
         return self.model_path(run).with_suffix(".json")
+
+
+def _read(path: Path) -> Result | None:
+    try:
+        return Result.from_dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError, KeyError, AttributeError):
+        return None
+
+
+def _request(run: Run) -> Hashable:
+    """What was asked for. Version 0.1's hash of a user's system missed some edits, so `_serves` decides on that."""
+    return run.system and run.system.name, run.sampling, run.method, run.dim, run.seed, run.options
+
+
+def _serves(rom: ReducedModel, run: Run, system: System) -> bool:
+    """Whether a model with the system's Hamiltonian has the run's data too. Recipe 1 failed on an uneven mass."""
+    assert run.sampling is not None
+    thetas = run.sampling.thetas(system)
+    return (
+        np.array_equal(rom.frame.thetas, thetas)
+        and np.array_equal(rom.times, system.times_until(run.sampling.t_end))
+        and rom.substeps == system.substeps
+        and uneven_inverse_mass(system, probe_points(system)[0], system.centre) is None
+    )

@@ -71,6 +71,25 @@ def test_a_run_is_the_same_value_however_it_was_described(paper_data):
     np.testing.assert_array_equal(run_snapshots(others[0]).states, paper_data.states)
 
 
+@pytest.mark.parametrize("method", sd.METHODS)
+@pytest.mark.parametrize("source", [sd.LinearWave(nodes=8), sd.Snapshots(STATES, TIMES)])
+def test_naming_a_default_gives_the_same_run(method, source):
+    run = sd.Run.describe(source, method, 2)
+    assert run.options == ()
+    for name, value in run.resolved:
+        assert sd.Run.describe(source, method, 2, **{name: value}) == run
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"preset": "accurate", "width": 8}, {"optimizer": "adam"}, {"encoder_depth": 2}, {"tied": False}],
+)
+def test_a_run_knows_the_fewest_options_that_give_it(options):
+    run = sd.Run.describe(sd.LinearWave(nodes=8), "sae", 2, **options)
+    assert dict(run.options) == options
+    assert sd.Run.describe(sd.LinearWave(nodes=8), "sae", 2, **dict(run.resolved)) == run
+
+
 def test_a_run_on_a_users_data_is_private_and_named_by_its_contents():
     run = sd.Run.describe(sd.Snapshots(STATES, TIMES), "pod", 2)
     assert run.private

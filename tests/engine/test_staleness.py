@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 import sympdash as sd
-from sympdash.engine.dynamics.fingerprint import fingerprint, of_code_alone
-from sympdash.engine.reduction import run
+from sympdash.engine.dynamics.fingerprint import fingerprint
 
 SIZE = 200
 RAMP = np.linspace(1, 2, SIZE)
@@ -160,11 +159,3 @@ def test_a_store_gives_an_edited_system_its_own_error(tmp_path):
     error, _ = sweep(RAMP, tmp_path)
     assert sweep(RAMP, tmp_path) == (error, False)
     assert sweep(RAMP**5, tmp_path) == sweep(RAMP**5, tmp_path / "empty")
-
-
-def test_a_store_keyed_by_the_code_alone_serves_the_same_system_and_no_other(tmp_path, monkeypatch):
-    with monkeypatch.context() as earlier:
-        earlier.setattr(run, "fingerprint", lambda system: of_code_alone(fingerprint(system)))
-        error, _ = sweep(RAMP, tmp_path)
-    assert sweep(RAMP**5, tmp_path) == sweep(RAMP**5, tmp_path / "empty")
-    assert sweep(RAMP, tmp_path) == (error, False)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax.tree_util import register_dataclass
 
 from sympdash.engine.arrays import Array
@@ -34,7 +35,8 @@ class Problem:
     theta: Any
     times: Array
     controls: Array | None
-    substeps: int = dataclasses.field(metadata={"static": True})
+    substeps: int | tuple[int, ...] = dataclasses.field(metadata={"static": True})
+    """Integrator steps in every interval of the times, or in each."""
     dimension: int = dataclasses.field(metadata={"static": True})
     running: Callable[..., Array] | None = None
     terminal: Callable[..., Array] | None = None
@@ -50,7 +52,19 @@ class Problem:
     @property
     def steps(self) -> int:
         """Integrator steps, substeps included."""
-        return (len(self.times) - 1) * self.substeps
+        return (len(self.times) - 1) * self.substeps if isinstance(self.substeps, int) else sum(self.substeps)
+
+    def step_at(self, snapshots: Array) -> Array:
+        """The number of steps before those times."""
+        if isinstance(self.substeps, int):
+            return snapshots * self.substeps
+        return jnp.asarray(np.cumsum([0, *self.substeps]))[jnp.minimum(snapshots, len(self.substeps))]
+
+    def snapshot_at(self, steps: Array) -> Array:
+        """The last of the times that so many steps have reached."""
+        if isinstance(self.substeps, int):
+            return steps // self.substeps
+        return jnp.searchsorted(np.cumsum(self.substeps), steps, side="right")
 
     @property
     def blocks(self) -> int:
@@ -74,15 +88,16 @@ class Block(NamedTuple):
 
 @compiled
 def block_of(problem: Problem, index: Array) -> Block:
-    length, substeps, last = problem.block_steps, problem.substeps, len(problem.times) - 1
+    length, fewest, last = problem.block_steps, int(np.min(problem.substeps)), len(problem.times) - 1
     first = index * length
     steps = jnp.minimum(first + jnp.arange(length + 1), problem.steps)
-    intervals = jnp.minimum(steps // substeps, last - 1)
-    share = (steps - intervals * substeps) / substeps
+    intervals = jnp.minimum(problem.snapshot_at(steps), last - 1)
+    before = problem.step_at(intervals)
+    share = (steps - before) / (problem.step_at(intervals + 1) - before)
     times = (1 - share) * problem.times[intervals] + share * problem.times[intervals + 1]
     # A state that two blocks share belongs to the earlier one.
-    snapshots = jnp.where(index == 0, 0, first // substeps + 1) + jnp.arange(length // substeps + 1)
-    rows = snapshots * substeps - first
+    snapshots = jnp.where(index == 0, 0, problem.snapshot_at(first) + 1) + jnp.arange(length // fewest + 1)
+    rows = problem.step_at(snapshots) - first
     counted = (rows <= length) & (snapshots <= last)
     controls = None if problem.controls is None else problem.controls[intervals[:-1]]
     return Block(times, controls, jnp.minimum(rows, length), jnp.where(counted, snapshots, last + 1))

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sympdash.engine.applications.keywords import model_parameters, parameters_by_name
 from sympdash.engine.applications.misfit import Misfit
 from sympdash.engine.applications.uncertainty import uncertainty
 from sympdash.engine.dynamics.declarations import check_ranges
@@ -114,6 +115,7 @@ def _refine(
     return path
 
 
+@parameters_by_name()
 def calibrate(
     model: Model,
     observations: Any,
@@ -127,6 +129,7 @@ def calibrate(
     initial_state: Any = None,
     controls: Any = None,
     on_progress: Callable[[Trial], Any] | None = None,
+    parameters: Mapping[str, Any] | None = None,
     **fixed: Any,
 ) -> Calibration:
     """The parameters for which the model's q at the `sensors` best fits the `observations`, by least squares.
@@ -143,12 +146,12 @@ def calibrate(
         against: held-out snapshots on which to measure a reduced model's error. By default that takes one solve
             of its system or, if it has none, its validation error.
         initial_state, controls: as in `solve`.
-        fixed: values for the parameters that are known.
+        parameters: values for those that are known. They may also be given by name.
     """
     if not isinstance(model, Model):
         raise InputError(f"calibrate takes a system or a reduced model, not a {type(model).__name__}.")
     model.check_solvable()
-    noise, box = NOISE.check(noise), _box(model, bounds, fixed)
+    noise, box = NOISE.check(noise), _box(model, bounds, model_parameters(parameters, fixed))
     misfit = Misfit(model, observations, sensors, times, box, initial_state, controls)
     misfit.check_reference(against)
     points = _scan_points(len(misfit.names), SCAN.check(scan))

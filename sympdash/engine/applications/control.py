@@ -10,6 +10,7 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 
+from sympdash.engine.applications.keywords import parameters_by_name
 from sympdash.engine.applications.objective import Adjoint, Objective
 from sympdash.engine.applications.posing import pose
 from sympdash.engine.arrays import Array, finite_array
@@ -138,6 +139,7 @@ def _full_model(dynamics: Any) -> Any:
     return system
 
 
+@parameters_by_name(pose)
 def optimal_control(
     dynamics: Model | Callable[..., Array],
     /,

@@ -9,6 +9,7 @@ import jax
 
 from sympdash.engine.adjoint.rule import differentiable_solve
 from sympdash.engine.adjoint.sweeps import MEMORY
+from sympdash.engine.applications.keywords import parameters_by_name
 from sympdash.engine.applications.objective import Adjoint, Objective
 from sympdash.engine.applications.posing import pose
 from sympdash.engine.arrays import Array, is_traced
@@ -16,6 +17,7 @@ from sympdash.engine.dynamics.model import Model
 from sympdash.engine.errors import InputError
 
 
+@parameters_by_name(pose)
 def adjoint(
     dynamics: Model | Callable[..., Array],
     /,
@@ -33,7 +35,7 @@ def adjoint(
         parameters: θ. For a model they may also be given by name, as in mu=0.51. For a function they are any
             tree of arrays.
         initial_state, times, t_end, controls: as in `solve`. A function needs the first two.
-        substeps: integrator steps from one time to the next.
+        substeps: integrator steps from one time to the next. By default a model keeps its own step.
         memory: "checkpoints" solves the states again during the backward pass, in fixed memory. "store" keeps
             them all. "reverse" solves them backward in time, and refuses where that is unstable.
         trajectories: False leaves out the trajectory and the costate, whose size grows with the steps.
@@ -46,6 +48,7 @@ def adjoint(
     return objective.differentiate(MEMORY.check(memory), trajectories)
 
 
+@parameters_by_name(pose)
 def total_cost(
     dynamics: Model | Callable[..., Array], /, *, memory: str = MEMORY.default, **problem: Any
 ) -> Array:
@@ -57,6 +60,7 @@ def total_cost(
     return _differentiable(_with_cost(pose(dynamics, **problem)), memory, states=False)
 
 
+@parameters_by_name(pose)
 def flow(dynamics: Model | Callable[..., Array], /, *, memory: str = MEMORY.default, **problem: Any) -> Array:
     """The state at each time as a JAX array, differentiable like `total_cost`. NaN from a step that diverges."""
     objective = pose(dynamics, **problem)

@@ -96,9 +96,13 @@ class Objective:
         dense = isinstance(self.model, BareField) and self.problem.dimension <= MAX_DENSE
         return (*usual, "newton") if dense and "newton" not in usual else usual
 
+    @cached_property
+    def _given_start(self) -> Array:
+        return self.model.start_from(self.state)
+
     def first(self, theta: Any) -> Array:
         if self.state is not None:
-            return self.model.from_state(self.state)
+            return self._given_start
         return self.model.start(theta) if is_traced(theta) else self.model.checked_start(theta)
 
     def solve(self, **changes: Any) -> tuple[float, Trajectory]:
@@ -161,7 +165,7 @@ class Objective:
 
     def _trajectory(self, problem: Problem, path: Array) -> Trajectory:
         """Raises `Diverged` if the path is not finite."""
-        return self.model.trajectory(problem.times, path, problem.theta, problem.controls)
+        return self.model.trajectory(problem.times, path, problem.theta, problem.controls, self.state)
 
     def _costate_failure(self, problem: Problem, sweeps: Sweeps) -> Diverged:
         forward = self._forward(problem, sweeps, True)
@@ -172,7 +176,8 @@ class Objective:
         return error
 
     def _stepper(self, problem: Problem) -> Stepper:
-        model, dt = self.model, even_step(problem.times)
+        counts = np.broadcast_to(problem.substeps, len(problem.times) - 1)
+        model, dt = self.model, even_step(problem.times, counts)
         iterating = Iterating(self.solvers)
         if not isinstance(model, System) or model.quadratic is None or model.size <= DENSE_SIZE or dt is None:
             return iterating
@@ -180,7 +185,7 @@ class Objective:
             try:
                 self._factorised = (
                     problem.theta.tobytes(),
-                    Factorised(model, problem.theta, dt / problem.substeps),
+                    Factorised(model, problem.theta, dt),
                 )
             except (
                 RuntimeError

@@ -12,9 +12,11 @@ import numpy as np
 
 from sympdash.engine.adjoint.problem import Problem
 from sympdash.engine.adjoint.staging import staged
+from sympdash.engine.applications.keywords import given_parameters, model_parameters
 from sympdash.engine.applications.objective import BareField, Objective
 from sympdash.engine.arrays import Array, finite_array, is_traced
 from sympdash.engine.dynamics.model import Model, check_times
+from sympdash.engine.dynamics.time_grid import SAME_TIME, pieces
 from sympdash.engine.errors import InputError
 from sympdash.engine.options import Option
 
@@ -30,17 +32,31 @@ def _checked(values: Any, check: Callable[[Any], Array]) -> Array:
 
 
 def _on_model(
-    model: Model, state: Any, parameters: Any, controls: Any, times: Any, t_end: float | None
+    model: Model, state: Any, parameters: Mapping[str, Any], controls: Any, times: Any, t_end: float | None
 ) -> tuple[Array | None, Array, Array | None, Array]:
     model.check_solvable()
-    if not isinstance(parameters, Mapping):
-        raise InputError('A model\'s parameters go by name, as in mu=0.5 or parameters={"mu": 0.5}.')
     theta: Array = model.theta(**{name: 0.0 if is_traced(v) else v for name, v in parameters.items()})
     if is_traced(*parameters.values()):
         theta = jnp.array([parameters.get(name, value) for name, value in model.named(theta).items()], float)
     times = model.times_until(t_end) if times is None else _checked(times, check_times)
+    if state is None and not is_traced(times) and model.lead_time(times[0]):
+        raise InputError(
+            f"times begin at {times[0]:g}, after the model's start at {model.times[0]:g}. "
+            "Begin them there, or give the state at the first of them as initial_state."
+        )
     controls = _checked(controls, lambda values: model.check_controls(values, (len(times) - 1,)))
     return None if state is None else _checked(state, model.check_state), theta, controls, times
+
+
+def _own_steps(model: Model, times: Array) -> tuple[Array, int | tuple[int, ...]]:
+    """The times, and the integrator steps between them that keep the model's own step."""
+    known = times.to_concrete_value() if is_traced(times) else times
+    if known is None:
+        # Under jax.jit the steps must be counted before the times are known, and nothing can be raised.
+        too_far = jnp.diff(times).max() > (1 + SAME_TIME) * model.longest_step
+        return jnp.where(too_far, jnp.nan, times), model.substeps
+    counts = (model.substeps * pieces(np.asarray(known), model.longest_step)).tolist()
+    return times, counts[0] if len(set(counts)) == 1 else tuple(counts)
 
 
 def _on_field(
@@ -82,17 +98,17 @@ def pose(
     **named: Any,
 ) -> Objective:
     """`sd.adjoint` describes the arguments."""
-    if named and parameters is not None:
-        raise InputError(f"Give {', '.join(named)} inside parameters, or give every parameter by name.")
     if times is not None and t_end is not None:
         raise InputError("Give either t_end or times, not both.")
-    parameters, substeps = named if parameters is None else parameters, SUBSTEPS.check(substeps)
+    substeps = SUBSTEPS.check(substeps)
     if isinstance(dynamics, Model):
-        model = dynamics
+        model, parameters = dynamics, model_parameters(parameters, named)
         state, theta, controls, times = _on_model(model, initial_state, parameters, controls, times, t_end)
         dimension = getattr(model, "dim", 2 * model.size)
     elif callable(dynamics):
-        state, theta, controls, times = _on_field(initial_state, parameters, controls, times)
+        state, theta, controls, times = _on_field(
+            initial_state, given_parameters(parameters, named), controls, times
+        )
         dimension = len(state)
     else:
         raise InputError(f"Give a model or a function f(x, u, θ, t), not a {type(dynamics).__name__}.")
@@ -102,7 +118,10 @@ def pose(
         function = staged(dynamics, "the field f(x, u, θ, t)", (dimension,), x, u, theta, t)
         model = BareField(function, state, times, 1)
 
-    problem = Problem(model.field, theta, times, controls, substeps or model.substeps, dimension)
+    steps: int | tuple[int, ...] = substeps or 1
+    if substeps is None and model is dynamics:
+        times, steps = _own_steps(model, times)
+    problem = Problem(model.field, theta, times, controls, steps, dimension)
     whole, name = model.to_state, model.named
     if running is not None:
         cost = staged(

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from sympdash.engine.applications.keywords import model_parameters, parameters_by_name
 from sympdash.engine.dynamics.model import check_numbers
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import InputError
@@ -22,6 +24,7 @@ OPTIONS = (
 )
 
 
+@parameters_by_name()
 def forced_snapshots(
     system: System,
     /,
@@ -31,7 +34,8 @@ def forced_snapshots(
     count: int = 16,
     seed: int = 0,
     t_end: float | None = None,
-    **values: Any,
+    parameters: Mapping[str, Any] | None = None,
+    **named: Any,
 ) -> Snapshots:
     """Snapshots under smooth random forces, at the given parameter values or else across their ranges.
 
@@ -45,6 +49,7 @@ def forced_snapshots(
             "Give a System with a forcing matrix, such as sd.LinearWave(actuators=(32, 64, 96))."
         )
     check_options(OPTIONS, {"amplitude": amplitude, "duration": duration, "count": count, "seed": seed}, "")
+    values = model_parameters(parameters, named)
     sampling = Sampling(None, None if values else count, tuple(values.items()), t_end)
     times, sets = system.times_until(t_end), len(sampling.thetas(system))
     shape = (count if sets == 1 else sets, len(times) - 1, system.inputs)

@@ -12,6 +12,7 @@ from sympdash.engine.applications.objective import differences
 from sympdash.engine.dynamics.model import Model
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import InputError
+from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.snapshots import Snapshots
 
 NORMAL_95 = 1.959964
@@ -66,7 +67,8 @@ def uncertainty(misfit: Misfit, point: np.ndarray, noise: float, against: Snapsh
     elif isinstance(model, System):
         error = 0.0
     elif system is None:
-        error = _validation_error(model) * _rms(readings)
+        of_motion = isinstance(model, ReducedModel) and model.validated_by == "motion"
+        error = _validation_error(model) * _rms(readings - of_motion * readings.mean(axis=0))
     else:
         gap = misfit.readings(point, system) - readings
         error = _rms(gap)

@@ -15,7 +15,6 @@ SAMPLES = 64
 
 
 def fingerprint(system: System) -> str:
-    """The hash of the lowered code and the settings and, after a hyphen, that of whatever else there is."""
     energy, start = describe(system.total_energy, system.start(system.centre), system.centre), _start(system)
     forcing = None if system.forcing is None else digest(system.forcing)
     settings = system.parameters, system.t_end, system.steps, system.substeps, system.margin, forcing
@@ -24,13 +23,7 @@ def fingerprint(system: System) -> str:
         rest += _energies(system)
     if start.opaque:
         rest += _starts(system)
-    code = _hash([energy.text, start.text, repr(settings)])
-    return f"{code}-{_hash(rest)}" if rest else code
-
-
-def of_code_alone(fingerprint: str) -> str:
-    """The first part, which is all that version 0.1 stored."""
-    return fingerprint.partition("-")[0]
+    return hashlib.sha256("\n".join([energy.text, start.text, repr(settings), *rest]).encode()).hexdigest()
 
 
 def _start(system: System) -> Description:
@@ -67,7 +60,3 @@ def _energies(system: System) -> list[str]:
         state = x0 + distance * (np.abs(x0).max() or 1) * random.normal(size=len(x0))
         digests += map(digest, system.energy_and_gradient(state, theta))
     return digests
-
-
-def _hash(lines: list[str]) -> str:
-    return hashlib.sha256("\n".join(lines).encode()).hexdigest()

@@ -10,15 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from sympdash.engine.arrays import Array, finite_array
+from sympdash.engine.arrays import Array, finite_array, is_traced
 from sympdash.engine.dynamics.integrate import Field, first_failure, first_success, integrate, solvers_for
+from sympdash.engine.dynamics.time_grid import MAX_STEPS, SAME_TIME, pieces, subdivided
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import Diverged, InputError
 from sympdash.engine.options import Option
 
-MAX_STEPS = 10_000_000
 MAX_NUMBERS = 2**30
 """The most numbers (8 GiB) in one trajectory or one set of snapshots."""
+PASSING_NUMBERS = 2**22
+"""The most numbers held at once of the states between output times."""
 
 INTEGRATOR = Option("integrator", "midpoint", "The time integrator.", str, ("midpoint", "verlet"))
 
@@ -43,11 +45,15 @@ def check_times(values: Any) -> np.ndarray:
     return times
 
 
-def even_step(times: np.ndarray) -> float | None:
-    """The time step, if all steps are equal."""
-    dt = (times[-1] - times[0]) / (len(times) - 1)
+def even_step(times: np.ndarray, counts: np.ndarray | None = None) -> float | None:
+    """The time step, if all steps are equal. `counts` is their number in each interval, if that is not one."""
+    dt = (times[-1] - times[0]) / (len(times) - 1 if counts is None else counts.sum())
     rounding = 8 * np.spacing(max(abs(times[0]), abs(times[-1])))
-    return float(dt) if np.abs(times[1:] - times[:-1] - dt).max() <= rounding else None
+    return (
+        float(dt)
+        if np.abs(times[1:] - times[:-1] - (dt if counts is None else dt * counts)).max() <= rounding
+        else None
+    )
 
 
 def scalar(value: Any, name: str) -> float:
@@ -104,6 +110,21 @@ class Model(ABC):
     def steps(self) -> int:
         return len(self.times) - 1
 
+    @property
+    def longest_step(self) -> float:
+        """The longest time that the model crosses in `substeps` integrator steps."""
+        return float(np.diff(self.times).max())
+
+    def lead_time(self, first: float) -> float:
+        """How long after the model's own start that time is."""
+        lead = first - self.times[0]
+        if lead < -SAME_TIME * self.longest_step:
+            raise InputError(
+                f"times begin at {first:g}, before the model's start at {self.times[0]:g}. "
+                "Give the state there as initial_state."
+            )
+        return float(lead) if lead > SAME_TIME * self.longest_step else 0.0
+
     def theta(self, /, **values: Any) -> np.ndarray:
         """The parameters as a checked array in declared order. One whose range is a point may be left out."""
         for name in values:
@@ -155,8 +176,9 @@ class Model(ABC):
     ) -> Trajectory:
         """Solve for the named parameters, or raise `Diverged`.
 
-        `initial_state` is [q, p] or the pair (q, p). `times` replaces the model's own grid. Row k of
-        `controls` acts from time k to time k + 1. `integrator` is "midpoint" or "verlet".
+        `times` are output times, between which the model keeps its own step. `initial_state` is [q, p] or the
+        pair (q, p), at the first of them. Row k of `controls` acts from time k to time k + 1. `integrator` is
+        "midpoint" or "verlet".
         """
         self.check_solvable()
         theta = self.theta(**parameters)
@@ -170,37 +192,81 @@ class Model(ABC):
         times = self.times_until(t_end) if times is None else check_times(times)
         controls = self.check_controls(controls, (len(times) - 1,))
         state = None if initial_state is None else self.check_state(initial_state)
-        x0 = self.checked_start(theta) if state is None else self.from_state(state)
+        x0 = self.checked_start(theta) if state is None else self.start_from(state)
         check_numbers(len(times) * len(x0), "This trajectory")
-        if integrator == "verlet":
-            path = np.asarray(
-                integrate(self.field, x0, times, theta, controls, self.substeps, "verlet").states
-            )
-        else:
-            path = self.advance(x0, times, theta, controls)
-        return self.trajectory(times, path, theta, controls)
+        if state is None and self.lead_time(times[0]):
+            lead = np.array([self.times[0], times[0]])
+            x0 = self.trajectory(lead, self.evolve(x0, lead, theta, None, integrator), theta, None).path[-1]
+        return self.trajectory(
+            times, self.evolve(x0, times, theta, controls, integrator), theta, controls, state
+        )
 
-    def checked_start(self, theta: np.ndarray) -> np.ndarray:
-        return finite_array(self.start(theta), f"The initial state for {self._plain(theta)}")
+    def checked_start(self, theta: Array) -> Array:
+        """`start`, refused if it is not finite. Inside a JAX trace it cannot be checked."""
+        x0 = self.start(theta)
+        return x0 if is_traced(x0) else finite_array(x0, f"The initial state for {self._plain(theta)}")
+
+    def start_from(self, state: Array) -> Array:
+        """`from_state` for an initial state that a user gave."""
+        return self.from_state(state)
+
+    def initial_error(self, theta: np.ndarray, state: np.ndarray | None) -> float | None:
+        """How well a reduced model represents that initial state, or else its own."""
+        return None
 
     def check_solvable(self) -> None:  # noqa: B027
         """Raise an error that says why, if `solve` cannot run."""
 
+    def evolve(
+        self,
+        x0: np.ndarray,
+        times: np.ndarray,
+        theta: np.ndarray,
+        controls: np.ndarray | None,
+        integrator: str = "midpoint",
+    ) -> np.ndarray:
+        """The solution at any output times, from checked input. It is not finite from a step that failed."""
+        advance = self.advance if integrator == "midpoint" else self._verlet
+        counts = pieces(times, self.longest_step)
+        if (counts == 1).all():
+            return advance(x0, times, theta, controls)
+        grid, places = subdivided(times, counts)
+        intervals = np.arange(len(counts)).repeat(counts)
+        path, length = np.full((len(times), len(x0)), np.nan), max(16, PASSING_NUMBERS // len(x0))
+        for first in range(0, len(intervals), length):
+            held = None if controls is None else controls[intervals[first : first + length]]
+            states = advance(x0, grid[first : first + length + 1], theta, held)
+            wanted = slice(*np.searchsorted(places, [first, first + len(states)]))
+            path[wanted], x0 = states[places[wanted] - first], states[-1]
+            if not np.isfinite(x0).all():
+                break
+        return path
+
+    def _verlet(
+        self, x0: np.ndarray, times: np.ndarray, theta: np.ndarray, controls: np.ndarray | None
+    ) -> np.ndarray:
+        return np.asarray(integrate(self.field, x0, times, theta, controls, self.substeps, "verlet").states)
+
     def advance(
         self, x0: np.ndarray, times: np.ndarray, theta: np.ndarray, controls: np.ndarray | None
     ) -> np.ndarray:
-        """The midpoint solution from checked input. It is not finite from the step that failed, if one did."""
+        """`evolve` by `substeps` midpoint steps from each time to the next, however far that is."""
         return first_success(self._attempts(x0, times, theta, controls))
 
     def trajectory(
-        self, times: np.ndarray, path: np.ndarray, theta: np.ndarray, controls: np.ndarray | None
+        self,
+        times: np.ndarray,
+        path: np.ndarray,
+        theta: np.ndarray,
+        controls: np.ndarray | None,
+        state: np.ndarray | None = None,
     ) -> Trajectory:
-        """The result of `advance` as a trajectory, or as a `Diverged` error."""
+        """The result of `evolve` as a trajectory, or as a `Diverged` error."""
         if step := first_failure(path):
             applied = None if controls is None else controls[: step - 1]
-            reached = Trajectory(times[:step], path[:step], self, self._plain(theta), applied)
+            reached = Trajectory(times[:step], path[:step], self, self._plain(theta), applied, state)
             raise Diverged(step, float(times[step]), reached)
-        return Trajectory(times, path, self, self._plain(theta), controls)
+        return Trajectory(times, path, self, self._plain(theta), controls, state)
 
     def _attempts(
         self, x0: np.ndarray, times: np.ndarray, theta: np.ndarray, controls: np.ndarray | None

@@ -17,9 +17,10 @@ from sympdash.engine.dynamics import declarations
 from sympdash.engine.dynamics.equations import Equations
 from sympdash.engine.dynamics.integrate import Field
 from sympdash.engine.dynamics.lagrangian import hamiltonian_form
-from sympdash.engine.dynamics.model import MAX_STEPS, Model, even_step, scalar
+from sympdash.engine.dynamics.model import Model, even_step, scalar
 from sympdash.engine.dynamics.quadratic import QuadraticForm, dense_midpoint
 from sympdash.engine.dynamics.sparse_newton import SparseJacobian, sparse_midpoint
+from sympdash.engine.dynamics.time_grid import MAX_STEPS
 from sympdash.engine.errors import InputError
 from sympdash.engine.geometry.symplectic import j_times, join
 from sympdash.engine.options import Option

@@ -25,6 +25,13 @@ class Trajectory:
     model: Model
     parameters: dict[str, float]
     controls: np.ndarray | None = field(default=None, repr=False)
+    given_state: np.ndarray | None = field(default=None, repr=False)
+    """The initial state, if it was not the model's own."""
+
+    @cached_property
+    def initial_error(self) -> float | None:
+        """The relative error with which a reduced model represents its initial state; None for a full one."""
+        return self.model.initial_error(np.array(list(self.parameters.values())), self.given_state)
 
     @cached_property
     def states(self) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
@@ -91,13 +90,13 @@ def _remembered(system: Callable[[], System], _: SystemRef, sampling: Sampling) 
 def _records(run: Run, source: System | Snapshots) -> Iterator[Progress]:
     data = source if isinstance(source, Snapshots) else run_snapshots(run, source)
     method = METHODS[run.method]
-    records = method.fit(data, run, check_options(method.options, dict(run.options), run.method))
+    records = method.fit(data, run, check_options(method.options, dict(run.resolved), run.method))
     while True:
         with one_blas_thread() if data.states.size <= SMALL_NUMBERS else nullcontext():
             progress = next(records, None)
         if progress is None:
             return
-        if not math.isfinite(progress.loss or 0):
+        if progress.diverged or (progress.done and progress.unsolvable):
             yield replace(progress, done=False)
-            raise TrainingDiverged(progress.step, progress.best)
+            raise TrainingDiverged(progress.step, progress.best, unsolvable=not progress.diverged)
         yield progress

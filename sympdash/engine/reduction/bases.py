@@ -2,79 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from sympdash.engine.errors import InputError
 from sympdash.engine.geometry.symplectic import halves, symplectic_inverse
-from sympdash.engine.interruption import interruption_point
-from sympdash.engine.reduction.stages import CotangentLift, DenseBasis, Stage, half_norms
-from sympdash.engine.reduction.svd import Spectrum, leading_modes
+from sympdash.engine.reduction.mass import Modes, mass_modes
+from sympdash.engine.reduction.scaled import Scaled
+from sympdash.engine.reduction.snapshots import Snapshots
+from sympdash.engine.reduction.stages import CotangentLift, DenseBasis, Stage
+from sympdash.engine.reduction.svd import Spectrum
 
-BLOCK_NUMBERS = 2**24
+OUTER_MODES = 32
+MASS_HANDICAP = {True: 0.5, False: 1.25}
+"""A factor on the misses of the mass's modes, where the system is known and where it is not.
+
+A known stiffness punishes a shared basis far more than its misses show. A learned one does not.
+"""
 
 
 class Fit(NamedTuple):
     stage: Stage
     singular_values: np.ndarray
-
-
-class Scaled:
-    """Trajectories seen less an offset and divided by a scale for each half, without a copy of them all.
-
-    `balance` evens out q and p by the symplectic map (q, p) → (s q, p / s). `normalise` divides both by one
-    more scale, so that a state's norm is about 4. `centre` makes the offset the mean state.
-    """
-
-    def __init__(
-        self, trajectories: Sequence[np.ndarray], balance: bool, normalise: bool = False, centre: bool = False
-    ) -> None:
-        self.trajectories = trajectories
-        self.count, self.size = sum(map(len, trajectories)), trajectories[0].shape[1] // 2
-        self.offset, self.scales = np.zeros(2 * self.size), np.ones(2)
-        if centre:
-            self.offset = np.mean([states.mean(axis=0) for states in trajectories], axis=0)
-        if balance or normalise:
-            norms = np.sqrt(sum(map(half_norms, self.blocks())) / self.count)
-            if not norms.any():
-                raise InputError("The snapshots never change, so there is no motion to reduce.")
-            # A half that is all rounding error, or zero, has no scale of its own.
-            still = norms <= 1e-13 * np.sqrt(half_norms(self.offset))
-            scales = norms if balance and not still.any() else np.full(2, np.linalg.norm(norms) / 2**0.5)
-            self.scales = scales / (3 if normalise else np.sqrt(scales.prod()))
-
-    def blocks(self) -> Iterator[np.ndarray]:
-        height, factors = max(1, BLOCK_NUMBERS // (2 * self.size)), np.repeat(1 / self.scales, self.size)
-        changed = self.offset.any() or (self.scales != 1).any()
-        for states in self.trajectories:
-            for first in range(0, len(states), height):
-                interruption_point()
-                block = states[first : first + height]
-                if changed:
-                    block = block - self.offset
-                    block *= factors
-                yield block
-
-    def state_modes(self, count: int) -> Spectrum:
-        return leading_modes(self.blocks, (self.count, 2 * self.size), count)
-
-    def shared_modes(self, count: int) -> Spectrum:
-        """Modes for q and p alike."""
-        shape = 2 * self.count, self.size
-        return leading_modes(lambda: (block.reshape(-1, self.size) for block in self.blocks()), shape, count)
-
-    def complex_modes(self, count: int) -> Spectrum:
-        """Modes of q + ip."""
-        shape = self.count, self.size
-        return leading_modes(lambda: (q + 1j * p for q, p in map(halves, self.blocks())), shape, count)
-
-    def lift(self, modes: np.ndarray) -> CotangentLift:
-        return CotangentLift(np.ascontiguousarray(modes), self.scales, self.offset)
-
-    def symplectic_stage(self, basis: np.ndarray) -> DenseBasis:
-        return DenseBasis.scaled(basis, symplectic_inverse(basis), self.scales, self.offset)
 
 
 def leading(spectrum: Spectrum, dim: int, per_mode: int) -> np.ndarray:
@@ -95,9 +46,78 @@ def pod(data: Scaled, dim: int) -> Fit:
     return Fit(DenseBasis.scaled(modes, modes.T, data.scales, data.offset), spectrum.values)
 
 
+class _Coverage(NamedTuple):
+    """For q and for p, by each number of leading modes, as shares of that half's squared norm."""
+
+    missed: np.ndarray
+    coordinates: np.ndarray
+
+
+def _coverage(data: Scaled, modes: Modes, count: int) -> _Coverage:
+    of_q = modes.spectrum.vectors[:, :count]
+    of_p = of_q if modes.momentum_modes is None else modes.momentum_modes[:, :count]
+    products, overlaps = np.zeros((2, count, count)), np.zeros((2, count))
+    for block in data.blocks():
+        for half, (rows, own, dual) in enumerate(zip(halves(block), (of_q, of_p), (of_p, of_q), strict=True)):
+            coordinates = rows @ dual
+            products[half] += coordinates.T @ coordinates
+            overlaps[half] += (coordinates * (coordinates if own is dual else rows @ own)).sum(axis=0)
+    lifted = (products * [of_q.T @ of_q, of_p.T @ of_p]).cumsum(axis=1).cumsum(axis=2).diagonal(0, 1, 2)
+    norms = data.norms[:, None]
+    missed = norms - 2 * overlaps.cumsum(axis=1) + lifted
+    return _Coverage(
+        *(x / np.where(norms > 0, norms, 1) for x in (missed, products.diagonal(0, 1, 2).cumsum(axis=1)))
+    )
+
+
+def _better_mass_modes(data: Scaled, dim: int, count: int) -> Modes | None:
+    """The modes of an uneven mass, if there is one and they serve better than modes that q and p share."""
+    if (massive := mass_modes(data, count)) is None:
+        return None
+    shared = Modes(data.shared_modes(count), None)
+    known = data.source.system is not None
+    if massive.spectrum.rank < min(dim // 2, shared.spectrum.rank) and not known:
+        return None
+    common = min(count, shared.spectrum.rank, massive.spectrum.rank)
+    plain, weighted = (
+        np.sqrt(np.exp(np.log(_coverage(data, modes, common).missed.max(axis=0).clip(1e-12)).mean()))
+        for modes in (shared, massive)
+    )
+    return massive if MASS_HANDICAP[known] * weighted < plain else None
+
+
+def _lift_modes(data: Scaled, dim: int, count: int) -> Modes:
+    return _better_mass_modes(data, dim, count) or Modes(data.shared_modes(count), None)
+
+
+def _lift(data: Scaled, modes: Modes, count: int) -> Fit:
+    stage = data.lift(modes.spectrum.vectors[:, :count])
+    if modes.momentum_modes is not None:
+        # These modes are not of unit length, so the scales must bring the coordinates to the data's size.
+        sizes = np.sqrt(_coverage(data, modes, count).coordinates[:, -1])
+        scales = stage.scales * np.where(sizes > 0, sizes, 1)
+        stage = CotangentLift(
+            stage.modes, scales, stage.offset, np.ascontiguousarray(modes.momentum_modes[:, :count])
+        )
+    return Fit(stage, modes.spectrum.values)
+
+
 def cotangent_lift(data: Scaled, dim: int) -> Fit:
-    spectrum = data.shared_modes(dim // 2)
-    return Fit(data.lift(leading(spectrum, dim, 2)), spectrum.values)
+    modes = _lift_modes(data, dim, dim // 2)
+    return _lift(data, modes, leading(modes.spectrum, dim, 2).shape[1])
+
+
+def in_mass_norm(basis: Callable[[Scaled, int], Fit], data: Scaled, dim: int) -> Fit:
+    """A symplectic basis. With an uneven mass it is sought within a large lift, in whose coordinates M = I."""
+    if (modes := _better_mass_modes(data, dim, dim + OUTER_MODES)) is None:
+        return basis(data, dim)
+    outer = _lift(data, modes, modes.spectrum.rank).stage
+    within = Snapshots([outer.project(states) for states in data.trajectories], data.source.times)
+    inner, values = basis(Scaled(within, np.arange(len(within)), balance=True), dim)
+    columns = outer.expand(inner.expand(np.eye(dim))).T / outer.unit
+    return Fit(
+        DenseBasis.scaled(columns, symplectic_inverse(columns), outer.unit.repeat(2), outer.offset), values
+    )
 
 
 def complex_svd(data: Scaled, dim: int) -> Fit:
@@ -109,12 +129,8 @@ def complex_svd(data: Scaled, dim: int) -> Fit:
 
 def linear_stage(data: Scaled, dim: int, tolerance: float, fewest: int, most: int) -> Fit:
     """The smallest cotangent lift that misses under `tolerance` of q and of p, within bounds on its modes."""
-    spectrum = data.shared_modes(most)
-    leading(spectrum, dim, 2)
-    modes = spectrum.vectors[:, : min(most, spectrum.rank)]
-    captured, total = np.zeros((2, modes.shape[1])), np.zeros(2)
-    for block in data.blocks():
-        captured += ((block.reshape(-1, data.size) @ modes) ** 2).reshape(len(block), 2, -1).sum(axis=0)
-        total += half_norms(block)
-    short = (total[:, None] - captured.cumsum(axis=1) > tolerance**2 * total[:, None]).any(axis=0)
-    return Fit(data.lift(modes[:, : max(int(short.sum()) + 1, fewest)]), spectrum.values)
+    modes = _lift_modes(data, dim, most)
+    leading(modes.spectrum, dim, 2)
+    most = min(most, modes.spectrum.rank)
+    short = (_coverage(data, modes, most).missed > tolerance**2).any(axis=0)
+    return _lift(data, modes, min(max(int(short.sum()) + 1, fewest), most))

@@ -14,10 +14,13 @@ from sympdash.engine.arrays import Array
 from sympdash.engine.errors import InputError
 from sympdash.engine.interruption import interruptibly, working_time
 from sympdash.engine.networks.autoencoder import Autoencoder, Weights, restored
-from sympdash.engine.reduction.bases import Fit, Scaled
+from sympdash.engine.reduction.bases import Fit
 from sympdash.engine.reduction.frame import Frame
 from sympdash.engine.reduction.model import ReducedModel
+from sympdash.engine.reduction.paths import Paths
 from sympdash.engine.reduction.progress import Progress
+from sympdash.engine.reduction.references import ROUNDING
+from sympdash.engine.reduction.scaled import Scaled
 from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.reduction.stages import Stage, half_norms
 from sympdash.engine.reduction.tuning import followed_by_roll_out
@@ -57,28 +60,6 @@ class Training:
     """Prescribe the latent path, as `training.clock` describes."""
 
 
-def _samples(data: Snapshots, indices: np.ndarray, y: np.ndarray, dynamics: bool) -> Samples:
-    """The snapshots and, for a loss on the dynamics, their changes over the steps that the solver will take."""
-    from scipy.interpolate import make_interp_spline  # Slow to import, and only training needs it.
-
-    times, controls = data.times, None
-    substeps = 1 if data.system is None else data.system.substeps
-    if not dynamics:
-        states, changes, starts, lengths = y, y[..., :0], times, np.ones(len(times))
-    elif substeps == 1 or data.controls is not None:  # A control jumps at each snapshot, so no curve fits.
-        states, changes, starts, lengths = y[:, :-1], np.diff(y, axis=1), times[:-1], np.diff(times)
-        controls = None if data.controls is None else np.concatenate(data.controls[indices])
-    else:
-        curve = make_interp_spline(times, y, k=min(5, len(times) - 1), axis=1)
-        starts = np.union1d(times[:-1], (times[1:] + times[:-1]) / 2)
-        lengths = np.diff(times).repeat(2) / substeps
-        states = curve(starts)
-        changes = curve(starts + lengths) - states
-    thetas = data.thetas[indices].repeat(len(lengths), axis=0)
-    lengths, starts = np.tile([lengths, starts - (times[0] + times[-1]) / 2], len(y))[..., None]
-    return Samples(np.concatenate(states), np.concatenate(changes), lengths, starts, thetas, controls)
-
-
 def _loss_data(samples: Samples, frame: Frame, training: Training) -> LossData:
     """In the precision of training, and with time measured by the data's typical rate."""
     lower = partial(np.asarray, dtype=training.precision)
@@ -112,7 +93,7 @@ def fit_network(
     data: Snapshots,
     run: Run,
     training: Training,
-    prepare: Callable[[list[np.ndarray]], Scaled],
+    prepare: Callable[[np.ndarray], Scaled],
     design: Callable[[Scaled], tuple[Fit, Autoencoder]],
     hamiltonian_field: bool,
     start: Weights | None = None,
@@ -122,7 +103,11 @@ def fit_network(
     held = data.interior() if training.checkpoint == "best" else np.empty(0, int)
     used = np.setdiff1d(np.arange(len(data)), held)
     trajectories = [data.states[index] for index in used]
-    fit, network = design(prepare(trajectories))
+    if all(
+        half_norms(states - states[0]).sum() <= ROUNDING * half_norms(states).sum() for states in trajectories
+    ):
+        raise InputError("The snapshots never change in time, so there is no motion to learn.")
+    fit, network = design(prepare(used))
     if network.weight_count > MAX_WEIGHTS:
         raise InputError(
             f"This network has {network.weight_count:,} weights, and the limit is {MAX_WEIGHTS:,}. "
@@ -131,7 +116,8 @@ def fit_network(
     y = np.array([fit.stage.project(states) for states in interruptibly(trajectories)])
     learned = network.hamiltonian is not None
     dynamics = training.dynamics_weight > 0 and (learned or data.system is not None)
-    samples = _samples(data, used, y, dynamics)
+    paths = Paths.of(data, used, y, fit.stage)
+    samples = paths.samples(1 if data.system is None else data.system.substeps, dynamics)
     rate = float(np.linalg.norm(samples.changes / samples.lengths) / np.linalg.norm(samples.states)) or 1.0
     sizes = np.array([half_norms(states).sum() for states in trajectories])
     linear_error = (
@@ -141,8 +127,8 @@ def fit_network(
 
     # Without held-out data, a few training trajectories stand in.
     judged = held if held.size else data.interior() if data.interior().size else used
-    validation = Validation(data, judged.tolist(), fit.stage)
-    solver_steps = len(judged) * len(data.times) * frame.substeps
+    validation = Validation(data, judged.tolist(), frame)
+    solver_steps = len(judged) * len(paths.times) * frame.substeps
     plan = Plan(
         Optimizer(training.optimizer, training.retraction, training.schedule),
         training.learning_rate,
@@ -171,9 +157,7 @@ def fit_network(
     )
     if extra := training.rollout_steps:
         ReducedModel(frame, weights).check_solvable()
-        records = followed_by_roll_out(
-            records, frame, data.select(used), validate, extra, random, plan.keep_best
-        )
+        records = followed_by_roll_out(records, frame, paths, validate, extra, random, plan.keep_best)
     setup = working_time() - began
     for record in records:
         model = ReducedModel(frame, restored(record.weights), record.history)

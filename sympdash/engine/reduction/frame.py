@@ -16,11 +16,14 @@ from sympdash.engine.networks.autoencoder import Autoencoder
 from sympdash.engine.networks.latent import LatentField, Surroundings
 from sympdash.engine.reduction.bases import Fit
 from sympdash.engine.reduction.projected import projected_field
+from sympdash.engine.reduction.references import state_error, typical_motion
 from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.reduction.stages import Stage
 
 if TYPE_CHECKING:
     from sympdash.engine.reduction.run import Run
+
+SAME_START = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,14 +41,19 @@ class Frame:
     starts: np.ndarray
     """The data's first states, in the stage's coordinates."""
     times: np.ndarray
+    longest_step: float
     substeps: int
     forcing: np.ndarray
     rate: float
     singular_values: np.ndarray
     linear_error: float | None
     held_out: bool
+    typical_motion: np.ndarray
+    """What errors are relative to where the truth is at rest."""
+    start_error: float
+    """The stage's worst relative error on the data's first states."""
     stored_probe: Probe | None = None
-    """What a file knew of a user's system."""
+    """What a file knew of the system."""
 
     __getstate__ = without_cached
 
@@ -63,6 +71,9 @@ class Frame:
     ) -> Frame:
         system, stage = data.system, fit.stage
         forcing = np.zeros((2 * data.size, 0)) if system is None or system.forcing is None else system.forcing
+        firsts = data.states[:, 0]
+        starts = stage.project(firsts)
+        typical = typical_motion(data.times, data.states)
         return cls(
             run=run,
             system=system,
@@ -71,14 +82,17 @@ class Frame:
             hamiltonian_field=hamiltonian_field,
             names=tuple(data.parameters),
             thetas=data.thetas,
-            starts=stage.project(data.states[:, 0]),
+            starts=starts,
             times=data.times,
+            longest_step=float(np.diff(data.times).max()) if system is None else system.longest_step,
             substeps=1 if system is None else system.substeps,
             forcing=np.ascontiguousarray(stage.restrict(forcing.T).T),
             rate=rate,
             singular_values=fit.singular_values,
             linear_error=linear_error,
             held_out=held_out,
+            typical_motion=typical,
+            start_error=state_error(stage.lift(starts), firsts, typical),
         )
 
     @cached_property
@@ -111,6 +125,12 @@ class Frame:
 
     @cached_property
     def probe(self) -> Probe | None:
-        if self.stored_probe is not None or self.system is None or self.run.system is None:
-            return self.stored_probe
-        return Probe.of(self.system) if self.run.system.fingerprint else None
+        return self.stored_probe or (None if self.system is None else Probe.of(self.system))
+
+    @cached_property
+    def starts_as_system(self) -> bool:
+        """False for data that begin later than the system's initial state, which is then no place to start."""
+        if self.system is None or self.times[0] == self.system.times[0]:
+            return self.system is not None
+        own = self.stage.project(np.array([self.system.start(theta) for theta in self.thetas]))
+        return bool(np.linalg.norm(own - self.starts) <= SAME_START * np.linalg.norm(own))

@@ -9,8 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from sympdash.engine.dynamics.system import System
+from sympdash.engine.dynamics.time_grid import pieces, subdivided
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import Diverged, InputError
+from sympdash.engine.geometry.symplectic import halves
+from sympdash.engine.reduction.references import References
 from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.reduction.stages import half_norms
 
@@ -33,8 +37,18 @@ class Errors:
     reduction_q: float | None = None
     reduction_p: float | None = None
     energy_drift: float | None = None
-    """The largest change of H along the decoded solution, over the largest |∇Hᵀx|/2 along the true one."""
+    """The largest change of H along the decoded solution, over the largest |∇Hᵀx|/2 along the true one.
+
+    It does not apply under forcing, which changes H rightly.
+    """
     diverged_at: int | None = None
+    motion: float | None = None
+    """The worse of q and p, relative to what moves in each. No constant offset or uniform drift changes it."""
+
+    @property
+    def motion_differs(self) -> bool:
+        """Whether `motion` tells another story than `reduction`, and should be shown beside it."""
+        return self.reduction is not None and (self.motion or 0) > max(2 * self.reduction, 1e-3)
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -55,18 +69,12 @@ class Comparison:
     true_energy: np.ndarray | None = None
 
 
-def _ratio(error: float, reference: float) -> float:
-    if not math.isfinite(error):
+def _drift(energy: np.ndarray, scales: np.ndarray) -> float | None:
+    """None where the truth rests at an equilibrium, and so has no energy to compare with."""
+    change, scale = np.abs(energy - energy[0]).max(), np.abs(scales).max()
+    if not math.isfinite(change):
         return math.inf
-    return float(error / reference) if reference else math.inf if error else 0.0
-
-
-def _relative(difference: np.ndarray, norms: np.ndarray) -> list[float]:
-    """The relative error in the whole state, in q and in p."""
-    misses = half_norms(difference)
-    return [
-        math.sqrt(_ratio(a, b)) for a, b in zip([misses.sum(), *misses], [norms.sum(), *norms], strict=True)
-    ]
+    return float(change / scale) if scale else None if change else 0.0
 
 
 class _Recorded:
@@ -81,6 +89,9 @@ class _Recorded:
         return x
 
     def to_latent(self, x: np.ndarray) -> None:
+        return None
+
+    def initial_error(self, theta: np.ndarray, state: np.ndarray | None) -> None:
         return None
 
     def observe(self, x: np.ndarray, indices: np.ndarray) -> np.ndarray:
@@ -101,29 +112,30 @@ def compare(
     theta = rom.theta(**parameters)
     values = rom.named(theta.tolist())
     truth = Trajectory(times, states, rom.system or _Recorded(rom), values, controls)  # type: ignore[arg-type]
-    projected = Trajectory(times, rom.from_state(states), rom, values)
-    norms = half_norms(states)
-    total, in_q, in_p = _relative(rom.to_state(projected.path) - states, norms)
+    projected = Trajectory(times, rom.from_state(states), rom, values, None, states[0])
+    references = References.of(times, states, rom.frame.typical_motion)
+    total, in_q, in_p = references.relative(half_norms(rom.to_state(projected.path) - states) / len(times))
     if not rom.can_solve:
         return Comparison(Errors(total, in_q, in_p, rom.symplectic_defect(projected.path)), truth, projected)
     controls, step = rom.check_controls(controls, (len(times) - 1,)), None
     try:
         reduced = rom.trajectory(
-            times, rom.advance(projected.path[0], times, theta, controls), theta, controls
+            times, rom.evolve(projected.path[0], times, theta, controls), theta, controls, states[0]
         )
     except Diverged as diverged:
         reduced, step = diverged.trajectory, diverged.step
     drift = energy = true_energy = None
     with np.errstate(all="ignore"):  # An unstable model may overflow, which the figures then show.
         difference = reduced.states - states[: len(reduced)]
-        over_time = np.linalg.norm(difference, axis=1) / (math.sqrt(norms.sum() / len(times)) or 1)
-        whole, of_q, of_p = [math.inf] * 3 if step else _relative(difference, norms)
+        over_time = np.linalg.norm(difference, axis=1) / math.sqrt(references.total)
+        misses = np.full(2, math.inf) if step else half_norms(difference) / len(times)
         if rom.system is not None:
             energy = rom.system.energy(reduced.states, theta)
             true_energy, gradient = rom.system.energy_and_gradient(states, theta)
-            scale = np.abs(np.einsum("ki,ki->k", gradient, states)).max() / 2
-            drift = _ratio(np.abs(energy - energy[0]).max(), scale)
-    found = Errors(total, in_q, in_p, rom.symplectic_defect(reduced.path), whole, of_q, of_p, drift, step)
+            if controls is None or not controls.any():
+                drift = _drift(energy, np.einsum("ki,ki->k", gradient, states) / 2)
+    defect, (whole, of_q, of_p) = rom.symplectic_defect(reduced.path), references.relative(misses)
+    found = Errors(total, in_q, in_p, defect, whole, of_q, of_p, drift, step, references.motion(misses))
     return Comparison(found, truth, projected, reduced, over_time, energy, true_energy)
 
 
@@ -132,21 +144,35 @@ def errors(
     against: Snapshots | Trajectory | None,
     t_end: float | None,
     parameters: Mapping[str, Any],
+    controls: Any = None,
 ) -> Errors:
     if against is None:
         if rom.system is None:
             raise InputError(
                 "This model has no system to compare with. Pass held-out snapshots as against=..."
             )
-        named = rom.named(rom.theta(**parameters))
-        return rom.compare(rom.system.solve(times=rom.times_until(t_end), **named)).errors
-    if parameters or t_end is not None:
-        raise InputError("against brings its own parameters and times. Leave out the others.")
+        return rom.compare(_full_solve(rom, rom.system, rom.theta(**parameters), t_end, controls)).errors
+    if parameters or t_end is not None or controls is not None:
+        raise InputError("against brings its own parameters, times and controls. Leave out the others.")
     if isinstance(against, Trajectory):
         return rom.compare(against).errors
     if not isinstance(against, Snapshots):
         raise InputError(f"against must be Snapshots or a Trajectory, not {type(against).__name__}.")
     return worst([compare_snapshots(rom, against, index).errors for index in range(len(against))])
+
+
+def _full_solve(
+    rom: ReducedModel, system: System, theta: np.ndarray, t_end: float | None, controls: Any
+) -> Trajectory:
+    """Over the model's times and every step between them, where thinned data would hide an error."""
+    times = rom.times_until(t_end)
+    counts, controls = pieces(times, rom.longest_step), rom.check_controls(controls, (len(times) - 1,))
+    return system.solve(
+        times=subdivided(times, counts)[0],
+        initial_state=halves(system.start(theta)) if rom.frame.starts_as_system else None,
+        controls=None if controls is None else controls.repeat(counts, axis=0),
+        **rom.named(theta),
+    )
 
 
 def compare_snapshots(rom: ReducedModel, data: Snapshots, index: int) -> Comparison:

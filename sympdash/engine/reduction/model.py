@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import os
+import warnings
 from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
@@ -17,17 +19,23 @@ from sympdash.engine.dynamics.integrate import Field
 from sympdash.engine.dynamics.model import Model, even_step
 from sympdash.engine.dynamics.quadratic import dense_midpoint
 from sympdash.engine.dynamics.trajectory import Trajectory
-from sympdash.engine.errors import InputError
+from sympdash.engine.errors import InputError, PoorStart
 from sympdash.engine.geometry.symplectic import symplectic_residual
 from sympdash.engine.networks.autoencoder import Autoencoder, Block, Weights, reverse
 from sympdash.engine.networks.latent import LatentField, Surroundings
 from sympdash.engine.reduction import measures
 from sympdash.engine.reduction.frame import Frame
 from sympdash.engine.reduction.projected import affine_terms
+from sympdash.engine.reduction.references import state_error
 from sympdash.engine.reduction.snapshots import Snapshots
-from sympdash.engine.reduction.stages import CotangentLift
+from sympdash.engine.reduction.stages import CotangentLift, half_norms
 from sympdash.engine.reduction.starts import interpolate_starts
 from sympdash.engine.training.loop import Checkpoint
+
+NOTABLE_MISS = 0.05
+"""Of an initial state."""
+NOTABLE_MOTION_MISS = 0.25
+"""Of what typically moves in q or in p, for a miss that an offset hides."""
 
 _encode = compiled(Autoencoder.encode, static=("self",))
 _decode = compiled(Autoencoder.decode, static=("self",))
@@ -74,6 +82,15 @@ class ReducedModel(Model):
         )
 
     @property
+    def longest_step(self) -> float:
+        return self.frame.longest_step
+
+    @property
+    def validated_by(self) -> str:
+        """The error that `history` holds as its validation."""
+        return "reduction" if self.run.recipe == 1 else "motion"
+
+    @property
     def can_solve(self) -> bool:
         return self.learned or self.system is not None
 
@@ -110,10 +127,15 @@ class ReducedModel(Model):
         return unit**2 * map_rows(energies, _vectors(latent, self.dim, "latent") / unit)
 
     def errors(
-        self, *, against: Snapshots | Trajectory | None = None, t_end: float | None = None, **parameters: Any
+        self,
+        *,
+        against: Snapshots | Trajectory | None = None,
+        t_end: float | None = None,
+        controls: Any = None,
+        **parameters: Any,
     ) -> measures.Errors:
         """Errors against the full model at these parameters, or the worst of each over given trajectories."""
-        return measures.errors(self, against, t_end, parameters)
+        return measures.errors(self, against, t_end, parameters, controls)
 
     def compare(self, truth: Trajectory) -> measures.Comparison:
         """Solve from the first state of `truth` over its times, and measure the difference."""
@@ -157,9 +179,32 @@ class ReducedModel(Model):
         return Partial(self.frame.latent, self._device_weights, self.frame.around_on_device)
 
     def start(self, theta: Array) -> Array:
-        if self.system is not None:
+        if self.system is not None and self.frame.starts_as_system:
             return self.from_state(self.system.start(theta))
         return self._starts((theta - self.frame.around.centre) / self.frame.around.radius)
+
+    def start_from(self, state: Array) -> Array:
+        x0 = self.from_state(state)
+        if not is_traced(x0):
+            found, typical = self.to_state(x0), self.frame.typical_motion
+            error = state_error(found, state, typical)
+            sizes = np.maximum(typical, half_norms(state - self.stage.offset))
+            of_motion = math.sqrt((half_norms(found - state) / sizes).max())
+            if error > NOTABLE_MISS or of_motion > NOTABLE_MOTION_MISS:
+                hidden = "" if error > NOTABLE_MISS else f", which is {of_motion:.2g} of what moves"
+                text = f"the model represents this initial state only with a relative error of {error:.2g}{hidden}."
+                warnings.warn(PoorStart(text), stacklevel=3)
+        return x0
+
+    def initial_error(self, theta: np.ndarray, state: np.ndarray | None) -> float:
+        frame, known = self.frame, 0.0
+        if state is None and self.system is not None and frame.starts_as_system:
+            state = self.system.start(theta)
+        elif state is None:  # An interpolated start has no truth, so the data's first states stand in.
+            state, known = self.stage.lift(frame.starts), frame.start_error
+        return math.hypot(
+            known, state_error(self.to_state(self.from_state(state)), state, frame.typical_motion)
+        )
 
     @cached_property
     def _starts(self) -> Callable[[Array], Array]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from sympdash.engine.geometry.symplectic import (
     j_times,
@@ -12,7 +13,8 @@ from sympdash.engine.geometry.symplectic import (
     symplectic_residual,
 )
 from sympdash.engine.interruption import interruption_point
-from sympdash.engine.reduction.bases import Fit, Scaled, cotangent_lift
+from sympdash.engine.reduction.bases import Fit, cotangent_lift
+from sympdash.engine.reduction.scaled import Scaled
 from sympdash.engine.reduction.stages import CotangentLift
 
 MAX_ITERATIONS = 1000
@@ -60,7 +62,7 @@ def optimized_basis(data: Scaled, dim: int) -> Fit:
     """Started from the cotangent lift, and never worse than it on the data."""
     lift, singular_values = cotangent_lift(data, dim)
     assert isinstance(lift, CotangentLift)
-    start = np.kron(np.eye(2), lift.modes)
+    start = block_diag(*lift.pair)
     # The misfit depends on M only through MMᵀ, so its weighted modes stand in for it.
     vectors, values, rank = data.state_modes(SUMMARY_MODES + dim)
     found = _descend(start, vectors[:, :rank] * values[:rank] / np.linalg.norm(values))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 from sympdash.engine.reduction.model import ReducedModel
@@ -38,6 +39,18 @@ class Progress:
     @property
     def loss(self) -> float | None:
         return self.history[-1].loss if self.history else None
+
+    @property
+    def diverged(self) -> bool:
+        """Whether the loss has stopped being finite."""
+        return not math.isfinite(self.loss or 0)
+
+    @property
+    def unsolvable(self) -> bool:
+        """Whether the checkpoint that is kept has been tried, and its solves diverged."""
+        tried = [c.validation for c in self.history if c.validation is not None]
+        keeps_last = dict(self.model.run.resolved).get("checkpoint") == "last"
+        return bool(tried) and math.isinf(tried[-1] if keeps_last else min(tried))
 
     @property
     def validation(self) -> float | None:

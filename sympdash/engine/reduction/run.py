@@ -5,7 +5,9 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from sympdash.engine.dynamics.fingerprint import fingerprint
@@ -17,7 +19,7 @@ from sympdash.engine.reduction.sampling import COUNT, Sampling
 from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.systems import SYSTEMS, BuiltinSystem, build_system
 
-RECIPE = 1
+RECIPE = 2
 """Raise this whenever the same description would give another model. It retires cached results."""
 MAX_DIM = 1024
 SEED = Option("seed", 0, "The same seed gives the same model.", int, bounds=(0, 2**32 - 1))
@@ -25,10 +27,26 @@ SEED = Option("seed", 0, "The same seed gives the same model.", int, bounds=(0, 
 Settings = tuple[tuple[str, Any], ...]
 
 
-def _changed(options: tuple[Option, ...], given: Mapping[str, Any], owner: str) -> Settings:
-    """The checked values that differ from their defaults."""
-    values = check_options(options, given, owner)
-    return tuple((o.name, values[o.name]) for o in options if values[o.name] != o.default)
+def _record(values: Mapping[str, Any]) -> Settings:
+    """Plain values in a fixed order, whether or not they are options today."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, list | tuple) and all(map(is_whole, value)):
+            return tuple(value)
+        if not isinstance(value, bool | int | float | str | None):
+            raise TypeError(f"{value!r} is not the value of an option")
+        return value
+
+    return tuple((name, plain(values[name])) for name in sorted(values))
+
+
+def _still_declared(options: tuple[Option, ...], record: Settings) -> dict[str, Any]:
+    """The part of a record that today's options take, in their order."""
+    values, taken = dict(record), {}
+    for option in options:
+        with suppress(KeyError, InputError):
+            taken[option.name] = option.check(values[option.name])
+    return taken
 
 
 def check_dim(dim: Any, size: int | None = None) -> int:
@@ -47,21 +65,31 @@ def check_dim(dim: Any, size: int | None = None) -> int:
 
 @dataclass(frozen=True)
 class SystemRef:
-    """A built-in system by its name and changed settings, or a user's by its label and a hash of its code."""
+    """A built-in system by its name and all its settings, or a user's by its label and a hash of its code."""
 
     name: str
-    settings: Settings = ()
+    resolved: Settings = ()
     fingerprint: str | None = None
 
     @classmethod
     def of(cls, system: System) -> SystemRef:
         if isinstance(system, BuiltinSystem) and SYSTEMS.get(system.name) is type(system):
-            return cls(system.name, _changed(system.options, system.settings, system.name))
+            return cls(system.name, _record(system.settings))
         return cls(system.label, (), fingerprint(system))
+
+    @property
+    def settings(self) -> Settings:
+        """Those that differ from today's defaults."""
+        options = () if self.fingerprint else SYSTEMS[self.name].options
+        values = _still_declared(options, self.resolved)
+        return tuple((o.name, values[o.name]) for o in options if values.get(o.name, o.default) != o.default)
 
     def build(self) -> System | None:
         """The system, if it is built in."""
-        return None if self.fingerprint else build_system(self.name, dict(self.settings))
+        if self.fingerprint:
+            return None
+        declared = {option.name for option in SYSTEMS[self.name].options}
+        return build_system(self.name, {name: value for name, value in self.resolved if name in declared})
 
 
 @dataclass(frozen=True)
@@ -69,7 +97,7 @@ class Run:
     """The cache key, the model file's metadata, a sweep's unit of work and the source of a script.
 
     The snapshots are named by `system` and `sampling`, or, where a user brought them, by the hash `data`.
-    `options` holds those that differ from the method's defaults.
+    `resolved` holds every option's value, so that no later change of a default changes what a run means.
     """
 
     system: SystemRef | None
@@ -78,7 +106,7 @@ class Run:
     method: str
     dim: int
     seed: int = 0
-    options: Settings = ()
+    resolved: Settings = ()
     recipe: int = RECIPE
 
     @classmethod
@@ -106,11 +134,28 @@ class Run:
                 f"Give snapshots, from sd.snapshots or sd.Snapshots, not {type(source).__name__}."
             )
         chosen = find_method(method)
-        changed = _changed(chosen.options, options, method)
+        checked = check_options(chosen.options, options, method)
         dim = check_dim(dim, source.size)
-        chosen.check(check_options(chosen.options, options, method), dim, source.size, system is not None)
+        chosen.check(checked, dim, source.size, system is not None)
         reference = None if system is None else SystemRef.of(system)
-        return cls(reference, sampling, data, method, dim, SEED.check(seed), changed)
+        return cls(reference, sampling, data, method, dim, SEED.check(seed)).with_method(method, **checked)
+
+    def with_method(self, method: str, /, **options: Any) -> Run:
+        """The run of another method, or of other options, on the same snapshots."""
+        resolved = find_method(method).resolve(options, self.system is not None)
+        return replace(self, method=method, resolved=_record(resolved))
+
+    @cached_property
+    def options(self) -> Settings:
+        """The fewest options that give this run under today's defaults."""
+        method, has_system = find_method(self.method), self.system is not None
+        given = _still_declared(method.options, self.resolved)
+        wanted = method.resolve(given, has_system)
+        for name in list(given)[::-1]:
+            fewer = {other: value for other, value in given.items() if other != name}
+            if method.resolve(fewer, has_system) == wanted:
+                given = fewer
+        return tuple(given.items())
 
     @property
     def private(self) -> bool:
@@ -124,15 +169,18 @@ class Run:
     def to_dict(self) -> dict[str, Any]:
         """Plain values, for JSON."""
         system, sampling = self.system, self.sampling
-        return vars(self) | {
-            "system": system and vars(system) | {"settings": dict(system.settings)},
+        return {
+            "system": system
+            and {"name": system.name, "settings": dict(system.resolved), "fingerprint": system.fingerprint},
             "sampling": sampling and vars(sampling) | {"values": [[n, list(v)] for n, v in sampling.values]},
-            "options": dict(self.options),
+            **{name: getattr(self, name) for name in ("data", "method", "dim", "seed")},
+            "options": dict(self.resolved),
+            "recipe": self.recipe,
         }
 
     @classmethod
     def from_dict(cls, values: Any) -> Run:
-        """The inverse of `to_dict`, for values that need not be trusted."""
+        """The inverse of `to_dict`, for values that need not be trusted. Options are taken as a record."""
         try:
             method = find_method(values["method"])
             return cls(
@@ -142,7 +190,7 @@ class Run:
                 method.name,
                 check_dim(values["dim"]),
                 SEED.check(values["seed"]),
-                _changed(method.options, values["options"], method.name),
+                _record(values["options"]),
                 Option("recipe", 1, "", int).check(values["recipe"]),
             )
         except InputError:
@@ -159,7 +207,7 @@ def _system_from(values: Any) -> SystemRef | None:
     if values["fingerprint"]:
         return SystemRef(str(values["name"]), (), str(values["fingerprint"]))
     name = Option("system", "", "", str, tuple(SYSTEMS)).check(values["name"])
-    return SystemRef(name, _changed(SYSTEMS[name].options, values["settings"], name))
+    return SystemRef(name, _record(values["settings"]))
 
 
 def _sampling_from(values: Any) -> Sampling | None:

@@ -13,7 +13,9 @@ from sympdash.engine.arrays import finite_array
 from sympdash.engine.dynamics.declarations import check_grid, check_names
 from sympdash.engine.dynamics.model import check_numbers, check_times
 from sympdash.engine.dynamics.system import System
+from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import Diverged, InputError
+from sympdash.engine.reduction.consistency import check_solves
 from sympdash.engine.reduction.sampling import Sampling
 
 FEWEST_TO_HOLD_OUT = 5
@@ -27,7 +29,7 @@ class Snapshots:
         states: (trajectories, K, 2N), or (K, 2N) for one trajectory. Each state is [q, p].
         times: K increasing times, evenly spaced or not.
         parameters: for each name, a value for each trajectory.
-        system: the system that they solve, if it is known.
+        system: the system that they solve, if it is known. Snapshots that do not solve it are refused.
         controls: (trajectories, K − 1, inputs), if that system was forced.
         grid: the coordinates of the nodes along each of one or two axes, for plots. By default, the system's.
     """
@@ -40,6 +42,8 @@ class Snapshots:
         system: System | None = None,
         controls: Any = None,
         grid: Sequence[Any] | None = None,
+        *,
+        _solved: bool = False,
     ) -> None:
         given = finite_array(states, "states")
         self.states = given[None] if given.ndim == 2 else given
@@ -81,6 +85,17 @@ class Snapshots:
         elif controls is not None:
             raise InputError("Snapshots with controls need their system, whose forcing matrix applies them.")
         self.grid = check_grid(system.grid if grid is None and system is not None else grid, self.size)
+        if system is not None and not _solved:
+            check_solves(self, system)
+
+    @classmethod
+    def of(cls, solution: Trajectory) -> Snapshots:
+        """One solution of a system."""
+        assert isinstance(solution.model, System)
+        controls = None if solution.controls is None else solution.controls[None]
+        return cls(
+            solution.states, solution.times, solution.parameters, solution.model, controls, _solved=True
+        )
 
     def __len__(self) -> int:
         return len(self.states)
@@ -116,11 +131,21 @@ class Snapshots:
         """Some of the trajectories (a slice or indices), over a slice of the times."""
         controls = self.controls
         if controls is not None:
-            first, last, _ = times.indices(len(self.times))
+            first, last, stride = times.indices(len(self.times))
+            if stride != 1:
+                raise InputError(
+                    "Snapshots with controls cannot be thinned, since a control holds for one step."
+                )
             controls = controls[trajectories, first : last - 1]
         parameters = {name: values[trajectories] for name, values in self.parameters.items()}
         return Snapshots(
-            self.states[trajectories, times], self.times[times], parameters, self.system, controls, self.grid
+            self.states[trajectories, times],
+            self.times[times],
+            parameters,
+            self.system,
+            controls,
+            self.grid,
+            _solved=True,
         )
 
     def interior(self) -> np.ndarray:
@@ -183,7 +208,7 @@ def sample(system: System, sampling: Sampling, controls: Any = None) -> Snapshot
         except Diverged as error:
             error.add_note(f"The full model diverged at {error.trajectory.parameters}. Try more substeps.")
             raise
-    data = Snapshots(states, times, system.named(thetas.T), system, controls)
+    data = Snapshots(states, times, system.named(thetas.T), system, controls, _solved=True)
     if controls is None:
         data.sampling = sampling
         data.states.flags.writeable = False  # A run names these by their sampling, which an edit would belie.

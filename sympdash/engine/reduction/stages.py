@@ -39,11 +39,12 @@ class _Affine:
 @register_dataclass
 @dataclass(frozen=True, eq=False)
 class CotangentLift(_Affine):
-    """V = diag(scales[0] Φ, scales[1] Φ) for orthonormal modes Φ, as in (14)."""
+    """V = diag(scales[0] Φ, scales[1] Ψ) with ΦᵀΨ = I. Without `momentum_modes`, Ψ is Φ, as in (14)."""
 
     modes: Array
     scales: Array
     offset: Array
+    momentum_modes: Array | None = None
 
     @property
     def dim(self) -> int:
@@ -53,37 +54,38 @@ class CotangentLift(_Affine):
     def unit(self) -> Array:
         return (self.scales[0] * self.scales[1]) ** 0.5
 
-    def _both(self, x: Array, matrix: Array) -> Array:
-        """One product for q and p together, which reads the modes once."""
-        return (x.reshape(-1, len(matrix)) @ matrix).reshape(*x.shape[:-1], 2 * matrix.shape[1])
+    @property
+    def pair(self) -> tuple[Array, Array]:
+        """Φ and Ψ."""
+        return self.modes, self.modes if self.momentum_modes is None else self.momentum_modes
+
+    def _apply(self, x: Array, for_q: Array, for_p: Array) -> Array:
+        if self.momentum_modes is None:  # One product for q and p together reads the modes once.
+            return (x.reshape(-1, len(for_q)) @ for_q).reshape(*x.shape[:-1], 2 * for_q.shape[1])
+        q, p = halves(x)
+        return join(q @ for_q, p @ for_p)
 
     @property
     def _factors(self) -> Array:
         return self.scales.repeat(self.dim // 2)
 
     def expand(self, y: Array) -> Array:
-        return self._both(y * self._factors, self.modes.T)
+        return self._apply(y * self._factors, *(modes.T for modes in self.pair))
 
     def restrict(self, v: Array) -> Array:
-        return self._both(v, self.modes) / self._factors
-
-    def transpose(self, v: Array) -> Array:
-        """Vᵀ v."""
-        return self._both(v, self.modes) * self._factors
+        return self._apply(v, *self.pair[::-1]) / self._factors
 
     def rows(self, indices: Array) -> Array:
         """Those rows of V."""
         size, xp = len(self.modes), array_module(indices, self.modes)
-        chosen, in_q = xp.asarray(self.modes)[indices % size], (indices < size)[:, None]
-        return join(chosen * in_q, chosen * ~in_q) * self._factors
-
-    def gram(self) -> np.ndarray:
-        """VᵀV."""
-        return np.kron(np.diag(self.scales**2), self.modes.T @ self.modes)
+        of_q, of_p = (xp.asarray(modes)[indices % size] for modes in self.pair)
+        in_q = (indices < size)[:, None]
+        return join(of_q * in_q, of_p * ~in_q) * self._factors
 
     def form(self) -> np.ndarray:
         """VᵀJV."""
-        return self.unit**2 * np.kron([[0, 1], [-1, 0]], self.modes.T @ self.modes)
+        corner = np.kron([[0, 1], [0, 0]], self.modes.T @ self.pair[1])
+        return self.unit**2 * (corner - corner.T)
 
 
 @register_dataclass
@@ -112,14 +114,8 @@ class DenseBasis(_Affine):
     def restrict(self, v: Array) -> Array:
         return v @ self.dual
 
-    def transpose(self, v: Array) -> Array:
-        return v @ self.basis
-
     def rows(self, indices: Array) -> Array:
         return array_module(indices, self.basis).asarray(self.basis)[indices]
-
-    def gram(self) -> np.ndarray:
-        return self.basis.T @ self.basis
 
     def form(self) -> np.ndarray:
         return self.basis.T @ j_times(self.basis)

@@ -10,7 +10,7 @@ import numpy as np
 
 from sympdash.engine.networks.autoencoder import Weights, restored
 from sympdash.engine.reduction.frame import Frame
-from sympdash.engine.reduction.snapshots import Snapshots
+from sympdash.engine.reduction.paths import Paths
 from sympdash.engine.training.loop import STRIDE, Plan, Record, delayed, lowest_validation, train
 from sympdash.engine.training.optimizers import Optimizer
 from sympdash.engine.training.rollout import RolloutLoss, Trajectories
@@ -24,15 +24,14 @@ OPTIMIZER = Optimizer("soap", "cayley", "decay")
 def roll_out_stage(
     frame: Frame,
     weights: Weights,
-    data: Snapshots,
+    data: Paths,
     validate: Callable[[Weights], float],
     steps: int,
     random: np.random.Generator,
     keep_best: bool = True,
 ) -> Iterator[Record]:
     """Continue training from `weights` on every trajectory of `data`, with steps counted from 0."""
-    states = np.array([frame.stage.project(trajectory) for trajectory in data.states])
-    trajectories = Trajectories(states, data.times, data.thetas, data.controls, frame.around)
+    trajectories = Trajectories(*data, frame.around)
     loss = RolloutLoss(frame.latent, frame.network, min(WINDOW, len(data.times) - 1), frame.substeps)
     plan = Plan(OPTIMIZER, LEARNING_RATE, steps, 0.0, "float64", STRIDE, keep_best)
     return train(
@@ -43,7 +42,7 @@ def roll_out_stage(
 def followed_by_roll_out(
     records: Iterator[Record],
     frame: Frame,
-    data: Snapshots,
+    data: Paths,
     validate: Callable[[Weights], float],
     steps: int,
     random: np.random.Generator,

@@ -40,7 +40,7 @@ def with_unrolling(
     for last in fit(recipe, None):
         yield replace(last, done=False)
     enough = max(GOOD_ENOUGH, 2 * (last.best.linear_error or 0))
-    if math.isfinite(last.loss or 0) and lowest_validation(last.history) > enough:
+    if not last.diverged and lowest_validation(last.history) > enough:
         wider = replace(recipe, clock=True, tied=False, width=2 * recipe.width, rollout_steps=0)
         phases = [
             replace(
@@ -55,7 +55,7 @@ def with_unrolling(
         for phase in phases:
             before = last
             for now in fit(phase, weights):
-                if math.isfinite(now.loss or 0):  # If this attempt blows up, the first one still stands.
+                if not now.diverged:  # If this attempt blows up, the first one still stands.
                     yield (last := _continued(before, now, steps))
             weights = last.model.weights
     yield replace(last, done=True, remaining=0.0)

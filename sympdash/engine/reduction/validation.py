@@ -8,37 +8,44 @@ from collections.abc import Sequence
 import numpy as np
 
 from sympdash.engine.dynamics.integrate import first_failure
-from sympdash.engine.interruption import interruptibly
+from sympdash.engine.geometry.symplectic import halves
+from sympdash.engine.reduction.frame import Frame
 from sympdash.engine.reduction.model import ReducedModel
+from sympdash.engine.reduction.references import References
 from sympdash.engine.reduction.snapshots import Snapshots
-from sympdash.engine.reduction.stages import Stage, half_norms
+from sympdash.engine.reduction.stages import half_norms
 
 
 class Validation:
-    """The worst reduction error (43) over some trajectories; for a model that cannot solve, (42).
+    """The worst `motion` error over some trajectories; for a model that cannot solve, that of their projection.
 
-    With x = offset + V y + r, the error of ŷ is ‖V(y − ŷ) + r‖, which needs only Vᵀr, ‖r‖ and VᵀV.
+    With x = offset + V y + r, the error of ŷ in either half is ‖V(y − ŷ) + r‖, which needs only that half's
+    Vᵀr, ‖r‖ and VᵀV.
     """
 
-    def __init__(self, data: Snapshots, indices: Sequence[int], stage: Stage) -> None:
-        self._times, self._gram, self._cases = data.times, stage.gram(), []
-        for index in interruptibly(indices):
+    def __init__(self, data: Snapshots, indices: Sequence[int], frame: Frame) -> None:
+        stage = frame.stage
+        bases = halves(stage.expand(np.eye(stage.dim)))
+        self._times, self._grams, self._cases = data.times, np.array([v @ v.T for v in bases]), []
+        for index in indices:
             states = data.states[index]
             y = stage.project(states)
             rest = states - stage.lift(y)
+            pulled = np.array([r @ v.T for r, v in zip(halves(rest), bases, strict=True)])
             controls = None if data.controls is None else data.controls[index]
-            sizes = half_norms(rest).sum(), half_norms(states).sum()
-            self._cases.append((y, stage.transpose(rest), *sizes, data.thetas[index], controls))
+            references = References.of(data.times, states, frame.typical_motion)
+            self._cases.append((y, pulled, half_norms(rest), references, data.thetas[index], controls))
 
     def __call__(self, rom: ReducedModel) -> float:
         worst = 0.0
-        for y, pulled, missed, total, theta, controls in self._cases:
+        for y, pulled, missed, references, theta, controls in self._cases:
             if rom.can_solve:
-                path = rom.advance(rom.from_stage(y[0]), self._times, theta, controls)
+                path = rom.evolve(rom.from_stage(y[0]), self._times, theta, controls)
             else:
                 path = rom.from_stage(y)
             if first_failure(path):
                 return math.inf
             gap = y - rom.to_stage(path)
-            worst = max(worst, (np.vdot(gap, gap @ self._gram + 2 * pulled) + missed) / (total or 1))
-        return math.sqrt(worst)
+            misses = np.einsum("ki,hki->h", gap, gap @ self._grams + 2 * pulled) + missed
+            worst = max(worst, references.motion(np.maximum(misses, 0) / len(y)))
+        return worst

@@ -120,7 +120,7 @@ def train(
     finite, training ends with the best weights so far.
     """
     history: tuple[Checkpoint, ...] = ()
-    best, lowest = weights, math.inf
+    untrained, best, lowest = weights, weights, math.inf
     yield Record(0, 0.0, None, history, weights, best, False)
 
     resumed = working_time()
@@ -139,6 +139,8 @@ def train(
         chunk = np.array(list(islice(batches, count)))[np.arange(STRIDE) % count]
         carry, values = _descend(loss, plan.optimizer, carry, data, chunk, count, rate, steps, smoothing)
         losses += np.asarray(values)[:count].tolist()
+        if not step:
+            first_loss = losses[0]
         paces.append((working_time() - began) / count)
         step, count = step + count, max(1, int(SECONDS_PER_RECORD / paces[-1]))
         weights = jax.device_get(carry.smoothed)
@@ -154,6 +156,9 @@ def train(
                 best, lowest = weights, error
             if not plan.keep_best or lowest == math.inf:
                 best = weights
+            # A network may start as a good linear model, which on a stiff system training can fail to beat.
+            if done and plan.keep_best and (error := validate(untrained)) < lowest:
+                best, history = untrained, (Checkpoint(0, first_loss, error), *history)
         now = working_time()
         seconds, resumed = seconds + now - resumed, now
         if at_checkpoint or seconds - reported >= SECONDS_PER_RECORD / 2:

@@ -34,9 +34,7 @@ def _truth(trips: int) -> Trajectory:
 
 @remembered
 def _model(method: str, dim: int, balance: bool) -> ReducedModel:
-    first = _truth(TRAINING_TRIPS)
-    data = Snapshots(first.states[None], first.times, {"mu": [SPEED]}, system=build_system("wave"))
-    return reduce(data, method, dim=dim, balance=balance)
+    return reduce(Snapshots.of(_truth(TRAINING_TRIPS)), method, dim=dim, balance=balance)
 
 
 def over_trip(errors: np.ndarray, trip: int) -> float:

@@ -231,7 +231,7 @@ class Workbench(param.Parameterized):
     def _baseline_runs(self) -> list[Run]:
         if self._choice.problem.source is None:
             return []
-        return [replace(self._choice.run, method=method, seed=0, options=()) for method in BASELINES]
+        return [replace(self._choice.run, seed=0).with_method(method) for method in BASELINES]
 
     def solve_bytes(self, models: list[ReducedModel]) -> int:
         """What solving these at the chosen parameters needs."""

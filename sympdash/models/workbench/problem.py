@@ -147,7 +147,7 @@ class SystemProblem(Problem):
 
     def _full_solve(self, case: Case) -> Snapshots:
         solution = self.source.solve(times=self.times(case), **self.parameters(case))
-        return Snapshots(solution.states, solution.times, solution.parameters, self.source)
+        return Snapshots.of(solution)
 
 
 class DataProblem(Problem):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -11,12 +11,13 @@ import numpy as np
 from sympdash.engine.errors import InputError
 from sympdash.engine.networks.architectures import paper_network, stacked
 from sympdash.engine.networks.autoencoder import Autoencoder, Weights
-from sympdash.engine.reduction.bases import Fit, Scaled, linear_stage
+from sympdash.engine.reduction.bases import Fit, linear_stage
 from sympdash.engine.reduction.fitting import fit_network
 from sympdash.engine.reduction.methods import recipe as recipes
 from sympdash.engine.reduction.methods.method import HAMILTONIAN, Method
 from sympdash.engine.reduction.methods.recipe import Recipe
 from sympdash.engine.reduction.progress import Progress
+from sympdash.engine.reduction.scaled import Scaled
 from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.reduction.unrolling import with_unrolling
 from sympdash.engine.training.optimizers import LEARNING_RATES
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 MAX_FULL_WIDTH = 1024
 MAX_STAGES = 8
 FEWEST_MODES = 32
+_SHAPED = tuple(option.name for option in (*recipes.SHAPE, recipes.LAYERS))
 
 
 @dataclass(frozen=True)
@@ -43,9 +45,22 @@ class TrainedMethod(Method):
         given = {n: v for n, v in options.items() if v is not None and n not in ("preset", "hamiltonian")}
         if "encoder_depth" in given:
             given.setdefault("tied", False)
-        if "optimizer" in given and self.base is None:
+        usual = self.base or recipes.PRESETS[options["preset"]]
+        if self.base is None and given.get("optimizer", usual.optimizer) != usual.optimizer:
             given.setdefault("learning_rate", LEARNING_RATES[given["optimizer"]])
-        return replace(self.base or recipes.PRESETS[options["preset"]], **dict(self.changes) | given)
+        return replace(usual, **dict(self.changes) | given)
+
+    def resolve(self, given: Mapping[str, Any], has_system: bool) -> dict[str, Any]:
+        options = super().resolve(given, has_system)
+        recipe = self.recipe(options)
+        if options.get("hamiltonian") == "learned" and not recipe.dynamics_weight:
+            recipe = replace(recipe, dynamics_weight=Recipe.dynamics_weight)
+        if not recipe.tied and recipe.encoder_depth is None:
+            recipe = replace(recipe, encoder_depth=recipe.depth)
+        fixed = _SHAPED if recipe.architecture == "paper" else ()
+        return {
+            name: None if name in fixed else getattr(recipe, name, value) for name, value in options.items()
+        }
 
     def check(self, options: dict[str, Any], dim: int, size: int, has_system: bool) -> None:
         super().check(options, dim, size, has_system)
@@ -57,11 +72,13 @@ class TrainedMethod(Method):
             )
         if recipe.tied and recipe.encoder_depth is not None:
             raise InputError("A tied encoder has the decoder's depth. Leave out tied or encoder_depth.")
-        shaped = [o.name for o in (*recipes.SHAPE, recipes.LAYERS) if options.get(o.name) is not None]
+        shaped = [name for name in _SHAPED if options.get(name) is not None]
         if recipe.architecture == "paper" and shaped:
             raise InputError(
                 f'The paper\'s network is fixed. Leave out {shaped[0]}, or use architecture="stacked".'
             )
+        if options["dynamics_weight"] == 0 and self.learns(options, has_system):
+            raise InputError("A Hamiltonian is learned through the dynamics loss. Give dynamics_weight > 0.")
         stages = recipe.stages
         if len(stages) > MAX_STAGES or any(stage % 2 or not dim < stage <= 2 * size for stage in stages):
             raise InputError(
@@ -71,16 +88,10 @@ class TrainedMethod(Method):
 
     def fit(self, data: Snapshots, run: Run, options: dict[str, Any]) -> Iterator[Progress]:
         recipe, hamiltonian = self.recipe(options), self.learned_hamiltonian(data, run.dim, options)
-        if hamiltonian is not None and not recipe.dynamics_weight:
-            if options["dynamics_weight"] == 0:
-                raise InputError(
-                    "A Hamiltonian is learned through the dynamics loss. Give dynamics_weight > 0."
-                )
-            recipe = replace(recipe, dynamics_weight=Recipe.dynamics_weight)
 
         def fit(recipe: Recipe, start: Weights | None = None) -> Iterator[Progress]:
-            def prepare(trajectories: list[np.ndarray]) -> Scaled:
-                return Scaled(trajectories, recipe.balance, normalise=recipe.balance, centre=recipe.balance)
+            def prepare(used: np.ndarray) -> Scaled:
+                return Scaled(data, used, recipe.balance, normalise=recipe.balance, centre=recipe.balance)
 
             def design(scaled: Scaled) -> tuple[Fit, Autoencoder]:
                 fit = _stage(scaled, recipe, run.dim)
@@ -92,7 +103,7 @@ class TrainedMethod(Method):
 
         lone = run.dim == 2 and len(data) == 1 and data.controls is None and hamiltonian is None
         usual = (recipe.architecture, recipe.layers, recipe.checkpoint) == ("stacked", "gradient", "best")
-        if recipe.unroll and lone and usual and recipe.dynamics_weight and not options["tied"]:
+        if recipe.unroll and lone and usual and recipe.dynamics_weight:
             return with_unrolling(fit, recipe)
         return fit(recipe)
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from sympdash.engine.interruption import working_time
 from sympdash.engine.networks.autoencoder import Autoencoder
 from sympdash.engine.options import Option
@@ -17,6 +19,7 @@ from sympdash.engine.reduction.methods.method import HAMILTONIAN, Method
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.optimized_basis import optimized_basis
 from sympdash.engine.reduction.progress import Progress
+from sympdash.engine.reduction.scaled import Scaled
 from sympdash.engine.reduction.snapshots import Snapshots
 
 if TYPE_CHECKING:
@@ -27,19 +30,19 @@ BALANCE = Option("balance", False, "Scale q and p to the same size first, by a s
 
 @dataclass(frozen=True)
 class LinearMethod(Method):
-    basis: Callable[[bases.Scaled, int], bases.Fit]
+    basis: Callable[[Scaled, int], bases.Fit]
     trained = False
 
     def fit(self, data: Snapshots, run: Run, options: dict[str, Any]) -> Iterator[Progress]:
         network = Autoencoder(hamiltonian=self.learned_hamiltonian(data, run.dim, options))
         if network.hamiltonian is not None:
-            prepare = partial(bases.Scaled, balance=options["balance"], normalise=True)
+            prepare = partial(Scaled, data, balance=options["balance"], normalise=True)
             yield from fit_network(
                 data, run, Training(), prepare, lambda s: (self.basis(s, run.dim), network), True
             )
             return
         began = working_time()
-        fit = self.basis(bases.Scaled(list(data.states), options["balance"]), run.dim)
+        fit = self.basis(Scaled(data, np.arange(len(data)), options["balance"]), run.dim)
         model = ReducedModel(
             Frame.of(run, data, fit, network, self.symplectic), {part: [] for part in network.parts}
         )
@@ -52,13 +55,18 @@ POD = LinearMethod(
 PSD = LinearMethod(
     "psd",
     "PSD",
-    "The cotangent lift: one basis for both q and p.",
+    "The cotangent lift: one basis for both q and p, weighted by the mass if that is uneven.",
     True,
     (BALANCE, HAMILTONIAN),
     bases.cotangent_lift,
 )
 PSD_COMPLEX = LinearMethod(
-    "psd-complex", "PSD, complex SVD", "The best basis for q + ip.", True, PSD.options, bases.complex_svd
+    "psd-complex",
+    "PSD, complex SVD",
+    "The best basis for q + ip.",
+    True,
+    PSD.options,
+    partial(bases.in_mass_norm, bases.complex_svd),
 )
 PSD_OPTIMIZED = LinearMethod(
     "psd-optimized",
@@ -66,5 +74,5 @@ PSD_OPTIMIZED = LinearMethod(
     "The cotangent lift, improved on the symplectic Stiefel manifold.",
     True,
     PSD.options,
-    optimized_basis,
+    partial(bases.in_mass_norm, optimized_basis),
 )

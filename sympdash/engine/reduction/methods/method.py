@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from sympdash.engine.errors import InputError
 from sympdash.engine.networks.hamiltonian import HamiltonianNetwork
-from sympdash.engine.options import Option
+from sympdash.engine.options import Option, check_options
 from sympdash.engine.reduction.progress import Progress
 from sympdash.engine.reduction.snapshots import Snapshots
 
@@ -41,6 +41,13 @@ class Method(ABC):
             raise InputError(
                 'hamiltonian="known" needs a System, and these snapshots have none. Leave it out.'
             )
+
+    def resolve(self, given: Mapping[str, Any], has_system: bool) -> dict[str, Any]:
+        """The value that each option will have. Requests that give one model resolve alike."""
+        options = check_options(self.options, given, self.name)
+        if "hamiltonian" in options:
+            options["hamiltonian"] = "learned" if self.learns(options, has_system) else "known"
+        return options
 
     @abstractmethod
     def fit(self, data: Snapshots, run: Run, options: dict[str, Any]) -> Iterator[Progress]:

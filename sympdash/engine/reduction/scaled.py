@@ -1,0 +1,86 @@
+"""Snapshots as a basis sees them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from sympdash.engine.errors import InputError
+from sympdash.engine.geometry.symplectic import halves, symplectic_inverse
+from sympdash.engine.interruption import interruption_point
+from sympdash.engine.reduction.snapshots import Snapshots
+from sympdash.engine.reduction.stages import CotangentLift, DenseBasis, half_norms
+from sympdash.engine.reduction.svd import Spectrum, leading_modes
+
+BLOCK_NUMBERS = 2**24
+
+
+class Scaled:
+    """The `used` trajectories less an offset and divided by a scale for each half, without a copy of them all.
+
+    `balance` evens out q and p by the symplectic map (q, p) → (s q, p / s). `normalise` divides both by one
+    more scale, so that a state's norm is about 4. `centre` makes the offset the mean state.
+    """
+
+    def __init__(
+        self,
+        source: Snapshots,
+        used: np.ndarray,
+        balance: bool,
+        normalise: bool = False,
+        centre: bool = False,
+    ) -> None:
+        self.source, self.trajectories = source, [source.states[index] for index in used]
+        self.count, self.size = len(used) * len(source.times), source.size
+        self.offset, self.scales = np.zeros(2 * self.size), np.ones(2)
+        if centre:
+            self.offset = np.mean([states.mean(axis=0) for states in self.trajectories], axis=0)
+        if balance or normalise:
+            norms = np.sqrt(sum(map(half_norms, self.blocks())) / self.count)
+            if not norms.any():
+                raise InputError("The snapshots never change, so there is no motion to reduce.")
+            # A half that is all rounding error, or zero, has no scale of its own.
+            still = norms <= 1e-13 * np.sqrt(half_norms(self.offset))
+            scales = norms if balance and not still.any() else np.full(2, np.linalg.norm(norms) / 2**0.5)
+            self.scales = scales / (3 if normalise else np.sqrt(scales.prod()))
+
+    @cached_property
+    def norms(self) -> np.ndarray:
+        """The squared norms of all q and all p, as they are seen."""
+        return np.sum([half_norms(block) for block in self.blocks()], axis=0)
+
+    def blocks(self) -> Iterator[np.ndarray]:
+        return (block for block, _ in self.timed_blocks())
+
+    def timed_blocks(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        height, factors = max(1, BLOCK_NUMBERS // (2 * self.size)), np.repeat(1 / self.scales, self.size)
+        changed = self.offset.any() or (self.scales != 1).any()
+        for states in self.trajectories:
+            for first in range(0, len(states), height):
+                interruption_point()
+                block = states[first : first + height]
+                if changed:
+                    block = block - self.offset
+                    block *= factors
+                yield block, self.source.times[first : first + height]
+
+    def state_modes(self, count: int) -> Spectrum:
+        return leading_modes(self.blocks, (self.count, 2 * self.size), count)
+
+    def shared_modes(self, count: int) -> Spectrum:
+        """Modes for q and p alike."""
+        shape = 2 * self.count, self.size
+        return leading_modes(lambda: (block.reshape(-1, self.size) for block in self.blocks()), shape, count)
+
+    def complex_modes(self, count: int) -> Spectrum:
+        """Modes of q + ip."""
+        shape = self.count, self.size
+        return leading_modes(lambda: (q + 1j * p for q, p in map(halves, self.blocks())), shape, count)
+
+    def lift(self, modes: np.ndarray) -> CotangentLift:
+        return CotangentLift(np.ascontiguousarray(modes), self.scales, self.offset)
+
+    def symplectic_stage(self, basis: np.ndarray) -> DenseBasis:
+        return DenseBasis.scaled(basis, symplectic_inverse(basis), self.scales, self.offset)

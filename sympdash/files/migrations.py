@@ -1,0 +1,43 @@
+"""What earlier releases saved, brought to today's form. The values here are history, and never change."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from sympdash.engine.reduction.run import Run
+
+_FORMAT_1_DEFAULTS: dict[str, dict[str, Any]] = {
+    "wave": {"nodes": 128, "ends": "free", "sharpness": 20.0, "actuators": []},
+    "oscillators": {"phi1": 0.05, "phi2": math.pi, "q1": 0.0, "q2": 0.0, "p1": 1.0, "p2": 3.0}
+    | {"t_end": 200.0, "dt": 0.02},
+    "toda": {"nodes": 200},
+    "sine-gordon": {"nodes": 256},
+    "schroedinger": {"nodes": 256},
+    "membrane": {"nodes": 64},
+}
+"""Runs of recipe 1 left out the settings that had these values."""
+
+
+def saved_run(values: Any) -> Run:
+    """`Run.from_dict` for the description that any release wrote."""
+    run = Run.from_dict(values)
+    if run.recipe == 1 and run.system is not None and run.system.fingerprint is None:
+        settings = _FORMAT_1_DEFAULTS[run.system.name] | values["system"]["settings"]
+        return Run.from_dict(values | {"system": values["system"] | {"settings": settings}})
+    return run
+
+
+def from_format_1(
+    description: Mapping[str, Any], arrays: Mapping[str, np.ndarray]
+) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """Such a model was trained to step from each snapshot to the next, and knew its data's size only by its scales."""
+    scales = arrays["stage.scales"] if "stage.scales" in arrays else arrays["stage.unit"].repeat(2)
+    added = {
+        "longest_step": float(np.diff(arrays["times"]).max()),
+        "start_error": description["linear_error"] or 0.0,
+    }
+    return {**description, **added}, {**arrays, "typical_motion": (3 * scales) ** 2}
