@@ -27,7 +27,7 @@ from sympdash.engine.systems import BuiltinSystem
 _COMPILER_BYTES = 80_000_000
 _COMPILER_BYTES_PER_LAYER = 12_000_000
 _SOLVER_BYTES_PER_LAYER = 1_000_000
-_BYTES_PER_WEIGHT = 200
+_BYTES_PER_WEIGHT = 120
 _DECODED_ROWS = 208
 
 
@@ -150,7 +150,7 @@ class Demand:
     def run_bytes(self) -> int:
         if (recipe := self.recipe) is None:
             return self.preparation_bytes()
-        copies = 22 if recipe.activation in ("silu", "softplus") else 15
+        copies: float = 22 if recipe.activation in ("silu", "softplus") else 15
         copies = copies if recipe.dynamics_weight else copies / 2
         copies += 2.6 * self.dim * (recipe.layers == "coupling")  # The decoder's whole Jacobian is formed.
         sample = self._layers * (copies * self._widest + 4 * 2 * self._half)

@@ -12,6 +12,7 @@ import param
 
 from sympdash.engine.dynamics.system import MARGIN, System
 from sympdash.engine.errors import InputError
+from sympdash.engine.reduction.progress import Progress
 from sympdash.engine.reduction.run import Run
 from sympdash.engine.systems import SYSTEMS, build_system
 from sympdash.models.memory import Demand
@@ -114,7 +115,10 @@ class Study(param.Parameterized):
             for run in runs:
                 limits.check_run(run, system)
         work = partial(_records, self._visitor, system, runs, tests)
-        memory = max(self._visitor.admit(_demand(run, system), Demand.study_bytes) for run in runs)
+        memory = 0
+        for run in runs:
+            with suppress(InputError):  # It will fail in its turn, and say why.
+                memory = max(memory, _admit(self._visitor, run, system))
         self._visitor.kept["study ticket"] = self._visitor.submit(work, ("study", runs, tests), memory)
         self.refresh()
         return True
@@ -221,16 +225,22 @@ def _refuse_above(noun: str, count: int) -> None:
         )
 
 
-def _demand(run: Run, system: System) -> Demand:
+def _admit(visitor: Visitor, run: Run, system: System) -> int:
     """This page sets neither the system's size nor the number of its trajectories."""
     demand = Demand.of(run, system)
-    return replace(demand, adjustable=demand.adjustable - {"nodes", "count"})
+    return visitor.admit(
+        replace(demand, adjustable=demand.adjustable - {"nodes", "count"}), Demand.study_bytes
+    )
 
 
 def _records(
     visitor: Visitor, system: System, runs: tuple[Run, ...], tests: tuple[Point, ...]
 ) -> Iterator[StudyProgress]:
-    worker = Worker(system, partial(visitor.records, source=system))
+    def train(run: Run) -> Iterator[Progress]:
+        _admit(visitor, run, system)
+        return visitor.records(run, system)
+
+    worker = Worker(system, train)
     results: tuple[Result, ...] = ()
     for run in runs:
         for event in worker.perform(Task(Result(run), tests)):

@@ -68,12 +68,16 @@ def test_a_training_that_is_too_large_is_refused_with_each_change_that_would_do(
         assert bench.wait().contenders[-1].note == "Not trained yet. Press Train."
 
 
-def test_a_study_is_refused_for_its_largest_run_and_names_no_control_that_it_lacks():
-    study = Study(Visitor(Limits(), JobQueue()))
-    study.param.update(system="membrane", methods=["psd", "sae:width=800:batch_size=4096"], dims="4")
-    with pytest.raises(sd.InputError, match="would fit with a batch size of") as refusal:
-        study.start()
-    assert not re.search("nodes|count", str(refusal.value))
+def test_a_studys_run_that_is_too_large_fails_alone_and_names_no_control_that_the_page_lacks():
+    visitor = Visitor(Limits(job_bytes=300_000_000), JobQueue())
+    study = Study(visitor)
+    study.param.update(methods=["psd", "sae:batch_size=4096"], dims="4", seeds="0", use_shipped=False)
+    study.start()
+    (ticket,) = visitor.queue.unfinished()
+    small, large = ticket.wait(PATIENCE).record.results
+    assert (small.failure, large.failure[:16]) == (None, "This needs about")
+    assert "would fit with a batch size of" in large.failure
+    assert not re.search("nodes|count", large.failure)
 
 
 def test_every_default_system_and_a_large_wave_fit():

@@ -102,7 +102,7 @@ def test_a_class_shares_one_job_and_one_visitors_stop_ends_it_for_nobody_else(vi
 
 
 def test_a_failed_run_shows_its_cause_and_the_rest_go_on(visitor):
-    study = linear(visitor, methods=["sae:width=2048:depth=32:linear_stage=false", "pod"], dims="4")
+    study = linear(visitor, methods=["sae:width=2048:depth=20:linear_stage=false", "pod"], dims="4")
     study.start()
     finish(study, visitor)
     assert [line.label for line in study.results.summary if line.figures["reduction"]] == ["pod"]
