@@ -80,6 +80,33 @@ def test_torus_admits_it_when_pod_works():
     assert "keeps a whole oscillator" in words(torus)
 
 
+@pytest.mark.parametrize(
+    ("settings", "orbit", "psd_exact"),
+    [
+        ({"phi1": 1, "phi2": 1}, "one frequency", True),
+        ({"phi1": 0.1, "phi2": 0.1, "q1": 3, "p1": 0, "p2": 1}, "one frequency", False),
+        ({"p1": 0}, "One oscillator is at rest", True),
+    ],
+)
+def test_an_orbit_in_one_plane_is_called_no_torus(settings, orbit, psd_exact):
+    torus = TorusLesson(t_end=30, **settings).result
+    assert np.linalg.matrix_rank(torus.states, tol=1e-8) == 2
+    assert orbit in torus.story.setup
+    assert "POD misses none" in torus.story.setup
+    about_pod, about_psd = (text for _, text in torus.story.sections)
+    assert "nothing is projected away, and POD's prediction is exact" in about_pod
+    assert ("exact" in about_psd, "out of step" in about_psd) == (psd_exact, not psd_exact)
+    assert answer(torus).startswith("Neither" if psd_exact else "POD")
+
+
+def test_short_data_do_not_wind_round_the_torus_and_a_fast_point_is_not_called_stuck():
+    torus = TorusLesson(phi1=0.01, phi2=0.1, q1=4, q2=-4, p1=0, p2=0, t_end=10).result
+    assert "too briefly" in torus.story.setup
+    assert pairing(torus.pod) < 0.3 < 0.9 < pace(torus.pod)
+    assert "hardly" not in words(torus)
+    assert "wind round a torus" in TorusLesson().result.story.setup
+
+
 def test_oscillators_at_rest_are_refused():
     with pytest.raises(sd.InputError, match="at rest"):
         _ = TorusLesson(p1=0, p2=0).result
@@ -105,7 +132,7 @@ def test_torus_invariants_and_claims_hold_for_any_settings(**settings):
     if psd.reduction > 1.05 * pod.reduction + 1e-5:
         assert answer(torus) == "POD"
     assert torus.story.headline.endswith("worse") == (answer(torus) == "PSD")
-    assert percent(pod.projection) in words(torus)
+    assert f"POD misses {percent(pod.projection) if pod.projection > 1e-7 else 'none'} " in words(torus)
 
 
 def test_best_errors_of_known_singular_values():
@@ -159,6 +186,7 @@ def test_prediction_follows_its_settings():
     assert (small.pod.reduction, small.psd.reduction) == pytest.approx((0.526944, 0.488104), abs=1e-6)
     assert answer(small) == "10% to 100%"
     assert "too slow to double" in words(small)
+    assert "no mode grows" in words(PredictionLesson(dim=4).result)
     assert "yet" not in PredictionLesson(dim=4).result.story.headline
 
 

@@ -76,7 +76,7 @@ class MovingWave:
         halfway = len(needed) // 2
         return Story(
             setup=(
-                f"A pulse keeps its shape and moves a distance of {travel.distances[-1]:.2g}. A state has "
+                f"A pulse keeps its shape and moves a distance of {travel.distances[-1]:.3g}. A state has "
                 f"{travel.truth.states.shape[1]} numbers, yet one, its position, says it all."
             ),
             question=f"How many vectors does the best linear basis need to fit this motion to {target}?",
@@ -91,10 +91,10 @@ class MovingWave:
                 ),
                 (
                     "Distance costs vectors",
-                    "A pulse that has moved by its own width is orthogonal to where it was, and needs new "
-                    f"vectors. The count grows from {needed[0]} at the start to {needed[halfway]} after a "
-                    f"distance of {travel.distances[halfway]:.2g} and {needed[-1]} after "
-                    f"{travel.distances[-1]:.2g}.",
+                    "A pulse that has moved by its own width is almost orthogonal to where it was, and "
+                    f"needs new vectors. The count grows from {needed[0]} at the start to {needed[halfway]} after a "
+                    f"distance of {travel.distances[halfway]:.3g} and {needed[-1]} after "
+                    f"{travel.distances[-1]:.3g}.",
                 ),
                 ("A curved map can follow the pulse", self._about_network()),
             ),

@@ -78,7 +78,9 @@ class Prediction:
 
     def _about_growth(self) -> str:
         rate, duration = self.pod.growth_rate, self.truth.times[-1]
-        if rate * duration < math.log(2):
+        if rate == 0:
+            growth = "Here no mode grows: what it loses comes from the part of the rates that the projection drops."
+        elif rate * duration < math.log(2):
             growth = (
                 f"Here its fastest growth rate is {rate:.2g}, too slow to double an error by t = {duration:g}: "
                 "what it loses comes from the part of the rates that the projection drops."

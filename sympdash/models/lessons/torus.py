@@ -20,6 +20,7 @@ from sympdash.models.memo import remembered
 COORDINATES = ("q₁", "q₂", "p₁", "p₂")
 EMBEDDING_AXES = ("q₁+q₂", "p₁", "p₂")
 _POINTS_PER_TURN = 32
+_ROUNDING = 1e-7
 
 
 def embed(states: np.ndarray) -> np.ndarray:
@@ -35,6 +36,8 @@ class Torus:
     energy: float
     pod: Trial
     psd: Trial
+    turns: tuple[float, float]
+    """How often each oscillator swings to and fro within the data."""
 
     @property
     def story(self) -> Story:
@@ -43,9 +46,8 @@ class Torus:
         adverb = {-1: "better", 0: "as well", 1: "worse"}
         return Story(
             setup=(
-                "Two oscillators wind round a torus in four dimensions. POD and PSD each keep a plane: POD "
-                f"misses {percent(self.pod.projection)} of the orbit and PSD "
-                f"{percent(self.psd.projection)}."
+                f"{self._about_orbit()} POD and PSD each keep a plane: POD misses {_missed(self.pod)} of the "
+                f"orbit and PSD {_missed(self.psd)}."
             ),
             question="Now each model runs alone in its plane. Which stays closer to the true orbit?",
             choices=("POD", "Neither: they do equally well", "PSD"),
@@ -60,11 +62,32 @@ class Torus:
             ),
         )
 
+    def _about_orbit(self) -> str:
+        first, second = self.turns
+        if not all(np.abs(self.states[:, index::2]).max() > _ROUNDING for index in (0, 1)):
+            return (
+                "One oscillator is at rest, so the orbit lies on the other's ellipse, and there is no torus."
+            )
+        if first == second:
+            return (
+                "Both oscillators have one frequency, so the orbit lies on an ellipse, and there is no torus."
+            )
+        if min(first, second, abs(first - second)) < 1:
+            return "Two oscillators move on a torus in four dimensions, too briefly to cover it."
+        return "Two oscillators wind round a torus in four dimensions."
+
     def _about_pod(self) -> str:
+        if self.pod.projection < _ROUNDING:
+            return (
+                "The whole orbit lies in one plane, and POD finds it. The true motion never leaves that plane, so "
+                f"nothing is projected away, and POD's prediction is {_accuracy(self.pod)}."
+            )
         paired = pairing(self.pod)
-        if paired > 0.95:
+        if paired > 0.95 and leading_coordinates(self.pod) in (["q₁", "p₁"], ["q₂", "p₂"]):
             reason = "By luck that is a position and its own momentum, so it keeps a whole oscillator."
-        elif paired < 0.3:
+        elif paired > 0.95:
+            reason = "By luck its two directions drive each other much as a position and its momentum do."
+        elif max(paired, pace(self.pod)) < 0.3:
             reason = "Its two directions hardly drive each other: what would move them is projected away."
         else:
             reason = "Part of what drives its two directions is projected away."
@@ -75,13 +98,27 @@ class Torus:
         )
 
     def _about_psd(self) -> str:
+        psd = self.psd
+        if psd.projection < _ROUNDING:
+            return f"The orbit's own plane is such a pair, so PSD finds it too. Its prediction is {_accuracy(psd)}."
+        plane = _plane(psd)
+        if self.pod.projection < _ROUNDING:
+            plane = "The orbit's own plane is no such pair, since the oscillators are out of step."
         return (
-            f"{_plane(self.psd)} Its two directions span an area of {pairing(self.psd):.2g}, so the reduced model "
-            f"is itself an oscillator, moving at {percent(pace(self.psd))} of that speed. It holds "
-            f"{percent(self.psd.energy[0] / self.energy)} of the true energy, with a drift of "
-            f"{percent(self.psd.energy_drift)}. Its prediction is off by {percent(self.psd.reduction)}, and none in "
-            f"its plane could be off by less than {percent(self.psd.projection)}."
+            f"{plane} PSD's two directions span an area of {pairing(psd):.2g}, so the reduced model is itself an "
+            f"oscillator, moving at {percent(pace(psd))} of the speed of its projected orbit. It holds "
+            f"{percent(psd.energy[0] / self.energy)} of the true energy, with a drift of "
+            f"{percent(psd.energy_drift)}. Its prediction is {_accuracy(psd)}, and none in its plane could be off "
+            f"by less than {percent(psd.projection)}."
         )
+
+
+def _missed(model: Trial) -> str:
+    return "none" if model.projection < _ROUNDING else percent(model.projection)
+
+
+def _accuracy(model: Trial) -> str:
+    return "exact, but for rounding" if model.reduction < _ROUNDING else f"off by {percent(model.reduction)}"
 
 
 def leading_coordinates(model: Trial) -> list[str]:
@@ -136,4 +173,5 @@ class TorusLesson(Lesson):
             energy=float(system.energy(truth.states[0], system.theta())),
             pod=trial("POD", reduce(data, "pod", dim=2), truth, shown),
             psd=trial("PSD", reduce(data, "psd", dim=2), truth, shown),
+            turns=(t_end * math.sqrt(phi1) / math.tau, t_end * math.sqrt(phi2) / math.tau),
         )
