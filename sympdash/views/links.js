@@ -2,6 +2,7 @@
 
 // The components now in the page. One that leaves takes its keys out of the address.
 const present = new Set()
+let retry
 
 const entriesOf = (model) => (model.entries instanceof Map ? [...model.entries] : Object.entries(model.entries))
 
@@ -12,7 +13,14 @@ function writeAddress(retired = []) {
     if (value === null) address.searchParams.delete(key)
     else address.searchParams.set(key, value)
   }
-  if (address.href !== location.href) history.replaceState(history.state, "", address)
+  if (address.href === location.href) return
+  try {
+    history.replaceState(history.state, "", address)
+  } catch {
+    // Safari and Firefox allow only so many changes in ten seconds, and a held arrow key makes more.
+    clearTimeout(retry)
+    retry = setTimeout(() => writeAddress(retired), 1000)
+  }
 }
 
 export function render({ model }) {

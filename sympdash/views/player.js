@@ -3,9 +3,18 @@
 const FRAME_MS = 30
 const LONGEST_WAIT_MS = 10000
 const ICONS = { play: "M8 5v14l11-7z", pause: "M6 5h4v14H6zm8 0h4v14h-4z" }
-const USES_EVERY_KEY = `input, textarea, select, [contenteditable], .jp-Notebook, [role=slider], [role=tab],
-  [role=combobox], [role=listbox], [role=menu], [role=radio], [role=grid], [role=dialog]`
-const USES_SPACE = "button, summary, [role=button], [role=checkbox], [role=switch]"
+const USES_EVERY_KEY = `input:not([type=range], [type=checkbox], [type=radio], [type=file]), textarea, select, dialog,
+  [contenteditable], .jp-Notebook, [role=combobox], [role=listbox], [role=menu], [role=grid]`
+const USES_ARROWS = "[type=range], [type=radio], [role=slider], [role=tab], [role=radio]"
+const USES_SPACE = `button, summary, [type=checkbox], [type=radio], [type=file], [role=button], [role=checkbox],
+  [role=switch], [role=tab], [role=radio]`
+
+// A click leaves the focus on its button, but only a button that was reached by keyboard is meant by Space.
+let focusedByClick = false
+
+// Bokeh clips every level to the plot's frame but "overlay", on which moving glyphs are repainted alone.
+const { GlyphRendererView } = Bokeh.require("models/renderers/glyph_renderer")
+Object.defineProperty(GlyphRendererView.prototype, "needs_clip", { value: true, configurable: true })
 
 // Of several visible players, the keyboard drives the first here: the one touched last.
 const players = []
@@ -36,14 +45,26 @@ const COLUMN = {
 
 const timesOf = (track) => track.get("times")[0] ?? []
 
+// Safari has had checkVisibility only since 17.4.
+const isShown = (element) => element.checkVisibility?.() ?? element.getClientRects().length > 0
+
+function onPointer() {
+  focusedByClick = true
+}
+
 function onKey(event) {
+  if (event.key === "Tab") focusedByClick = false
   if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return
   const path = event.composedPath()
   const focused = players.find((player) => path.includes(player.element))
   const within = (selector) => path.some((node) => node.matches?.(selector))
-  if (!focused && (within(USES_EVERY_KEY) || (event.key === " " && within(USES_SPACE)))) return
-  const player = focused ?? players.find((player) => player.element.checkVisibility())
-  if (player?.press(event)) event.preventDefault()
+  const taken = event.key === " " ? !focusedByClick && within(USES_SPACE) : within(USES_ARROWS)
+  if (!focused && (taken || within(USES_EVERY_KEY))) return
+  const player = focused ?? players.find((player) => isShown(player.element))
+  if (!player?.press(event)) return
+  event.preventDefault()
+  // Some browsers click a focused button when Space is released, even if the press was handled.
+  if (!focused && event.key === " " && within(USES_SPACE)) path[0].blur()
 }
 
 export function render({ model, view }) {
@@ -107,7 +128,7 @@ export function render({ model, view }) {
     painted = now
     // Frames drawn while the page is still being laid out would only delay it.
     const loading = !view.model.document?.is_idle && now < rendered + LONGEST_WAIT_MS
-    if (loading || !element.checkVisibility()) return
+    if (loading || !isShown(element)) return
     position = (position + elapsed / model.seconds) % 1
     draw()
   }
@@ -155,6 +176,7 @@ export function render({ model, view }) {
   slider.addEventListener("input", () => seek(slider.valueAsNumber))
   slider.addEventListener("change", report)
   element.addEventListener("pointerdown", () => players.unshift(...leave()))
+  document.addEventListener("pointerdown", onPointer, true)
   document.addEventListener("keydown", onKey)
   view.model.properties.tags.change.connect(onTags)
   model.on("playing", showPlaying)

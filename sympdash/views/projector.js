@@ -45,12 +45,14 @@ export function render({model, view}) {
   }
 
   const button = document.createElement("button")
+  button.className = "pill"
   button.textContent = "Projector"
   button.title = "Large type and thick lines"
   button.onclick = () => { model.value = !model.value }
 
   function apply() {
-    button.ariaPressed = String(model.value)
+    button.setAttribute("aria-pressed", model.value)
+    document.documentElement.style.setProperty("--projector", model.value ? "1" : "")
     document.documentElement.style.fontSize = model.value ? `${100 * TYPE_SCALE}%` : ""
     document.documentElement.style.setProperty("--bokeh-font-size", model.value ? "1rem" : "")
     resize(bokehDocument.all_models)

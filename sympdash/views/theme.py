@@ -26,6 +26,12 @@ LINE_WIDTH = 2.5
 MUTED_TEXT = "var(--panel-on-secondary-color, #666)"
 DIVIDER = "var(--divider-color, #8884)"
 
+# The header's buttons.
+PILL_CSS = """
+.pill { font: inherit; font-size: 15px; color: inherit; background: none; cursor: pointer; padding: 5px 12px;
+    border: 1px solid color-mix(in srgb, currentColor 50%, transparent); border-radius: 16px; }
+"""
+
 _TEXT_CSS = f"""
 :host {{ font-size: 0.9375rem; line-height: 1.45; min-width: 0; overflow-wrap: anywhere; }}
 h1 {{ font-size: 1.5rem; margin: 0 0 0.3em; }}
@@ -41,6 +47,9 @@ table {{ border-collapse: collapse; width: 100%; font-variant-numeric: tabular-n
 th, td {{ padding: 0.25em 0.6em; text-align: right; border-bottom: 1px solid {DIVIDER}; }}
 th {{ color: {MUTED_TEXT}; font-weight: 400; }}
 th:first-child, td:first-child {{ text-align: left; }}
+/* A table that is still too wide scrolls alone, and not the page with it. */
+div:has(> table) {{ overflow-x: auto; }}
+@media (max-width: 599px) {{ table {{ font-size: 0.875em; }} th, td {{ padding-inline: 0.3em; }} }}
 """
 
 

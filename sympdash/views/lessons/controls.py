@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import panel_material_ui as pmui
 import param
+
+
+def reset_button(reset: Callable[[], None]) -> Any:
+    return pmui.Button(
+        label="Reset lesson", variant="outlined", on_click=lambda _: reset(), sizing_mode="stretch_width"
+    )
 
 
 def control(lesson: param.Parameterized, name: str) -> Any:

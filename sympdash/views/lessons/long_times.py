@@ -11,7 +11,7 @@ from sympdash.models.lessons.long_times import ROUND_TRIP, TRAINING_TRIPS, LongT
 from sympdash.views import theme
 from sympdash.views.lessons import markup
 from sympdash.views.lessons.page import LessonPage
-from sympdash.views.lessons.plots import Chart, decades, padded
+from sympdash.views.lessons.plots import Chart, decades, filling, padded, side_by_side
 
 _SECONDS_PER_TRIP = 1.5
 _HIGHEST_ENERGY = 3.0
@@ -41,7 +41,7 @@ class LongTimesPage(LessonPage):
         self._key, self._scores = markup.text(), markup.text()
         return [
             self._wave.figure,
-            self.answer_block(self._key, theme.grid(self._energy.figure, self._errors.figure)),
+            filling(self.answer_block(self._key, side_by_side(self._energy.figure, self._errors.figure))),
         ]
 
     def findings(self) -> list[Any]:

@@ -13,16 +13,14 @@ from sympdash.views import theme
 
 _CSS = """
 .key { display: flex; flex-wrap: wrap; gap: 0 1.2em; }
-.key span { white-space: nowrap; }
 .key svg { width: 1.9em; height: 0.9em; margin-right: 0.35em; vertical-align: -0.05em; }
 .formula { display: flex; flex-wrap: wrap; align-items: center; gap: 0.3em 1.6em; margin: 0.3em 0; }
 .formula > span { display: inline-flex; align-items: center; gap: 0.4em; }
 .matrix { display: inline-grid; gap: 0 0.9em; padding: 0 0.5em; text-align: right; white-space: nowrap;
     border-inline: 1.5px solid; border-radius: 0.5em; font-variant-numeric: tabular-nums; }
 .rows { display: inline-grid; color: var(--panel-on-secondary-color, #666); }
-.caption { display: flex; flex-wrap: wrap; align-items: baseline; gap: 0 1em; }
-.caption b { font-size: 1.3em; font-variant-numeric: tabular-nums; }
-@media (max-width: 599px) { th, td { padding-inline: 0.3em; } }
+.caption { display: flex; flex-wrap: wrap; align-items: baseline; gap: 0 0.7em; line-height: 1.25; }
+.caption b { font-size: calc(1.3em - 0.15em * var(--projector, 0)); font-variant-numeric: tabular-nums; }
 """
 _MARKS = {
     "line": '<path d="M0 7H30" stroke-width="3.5"/>',

@@ -11,7 +11,7 @@ from sympdash.models.lessons.moving_wave import MovingWave, MovingWaveLesson
 from sympdash.views import theme
 from sympdash.views.lessons import markup
 from sympdash.views.lessons.page import LessonPage
-from sympdash.views.lessons.plots import Chart, padded
+from sympdash.views.lessons.plots import Chart, filling, padded, side_by_side
 
 _DIMS_SHOWN = 40
 
@@ -35,10 +35,10 @@ class MovingWavePage(LessonPage):
         self._needed = Chart("Vectors needed for the target error", "distance travelled")
         self._needed.line("needed", pod)
         self._key = markup.text()
-        charts = theme.grid(self._errors.figure, self._needed.figure)
+        charts = side_by_side(self._errors.figure, self._needed.figure)
         return [
-            theme.grid(*(chart.figure for chart in self._waves)),
-            self.answer_block(self._key, charts),
+            side_by_side(*(chart.figure for chart in self._waves)),
+            filling(self.answer_block(self._key, charts)),
         ]
 
     def draw(self, result: MovingWave) -> None:

@@ -13,6 +13,7 @@ from sympdash.models.lessons.lesson import Lesson
 from sympdash.models.queue import QUEUE
 from sympdash.views import theme
 from sympdash.views.alarm import Alarm
+from sympdash.views.lessons.plots import filling
 from sympdash.views.lessons.question import ANSWER, Question
 from sympdash.views.page import Context, PageView
 from sympdash.views.player import Player
@@ -42,12 +43,17 @@ class LessonPage(PageView):
         self._question.link(lesson, revealed="revealed", guess="guess", bidirectional=True)
         self._problem = theme.prose(visible=False)
         self._sections = theme.prose(css=_SECTIONS_CSS)
-        self._body = pn.Column(
-            *self.stage(),
-            self.player,
-            self.answer_block(self._sections, *self.findings()),
-            sizing_mode="stretch_width",
+        self._stage = filling(pn.Column(*self.stage(), self.player, sizing_mode="stretch_width"))
+        self._findings = pn.Column(
+            self.answer_block(self._sections, *self.findings()), sizing_mode="stretch_width"
         )
+        first_screen = pn.Column(
+            self._question, self._problem, self._stage, sizing_mode="stretch_width", stylesheets=[_SCREEN_CSS]
+        )
+        self._body = pn.Column(
+            first_screen, self._findings, sizing_mode="stretch_width", stylesheets=[_STALE_CSS]
+        )
+        self._waiting = theme.prose(css=_WAITING_CSS, margin=0)
         self._alarm = Alarm(self.tick)
         self._results: Latest[Any] = Latest(QUEUE, self._alarm.ring)
         self._compute_now()
@@ -75,13 +81,14 @@ class LessonPage(PageView):
         return self.with_answer(pn.Column(*items, sizing_mode="stretch_width"))
 
     def main(self) -> list[Any]:
-        return [pn.Column(self._question, self._problem, self._body, sizing_mode="stretch_width")]
+        return [self._body, self._waiting]
 
     def sidebar(self) -> list[Any]:
         # An exported lesson has no controls, and must not load their library.
-        from sympdash.views.lessons.controls import control
+        from sympdash.views.lessons.controls import control, reset_button
 
-        return [control(self.lesson, name) for name in self.lesson.settings()]
+        controls = [control(self.lesson, name) for name in self.lesson.settings()]
+        return [*controls, reset_button(self.context.link.reset)]
 
     def tick(self) -> None:
         """On a server, new settings are computed by a worker, so that other visitors do not wait for them."""
@@ -90,6 +97,7 @@ class LessonPage(PageView):
             results.ask(values, partial(self.lesson.compute, *values))
             if results.key == values:
                 self._show(results.value, results.error)
+        self._mark_stale(values != self._drawn)
 
     def close(self) -> None:
         self._alarm.close()
@@ -111,7 +119,13 @@ class LessonPage(PageView):
             else:
                 self._question.words = {}
                 self._problem.object = theme.notice(problem)
-            self._problem.visible, self._body.visible = problem is not None, problem is None
+            self._problem.visible = problem is not None
+            self._stage.visible = self._findings.visible = problem is None
+            self._mark_stale(False)
+
+    def _mark_stale(self, stale: bool) -> None:
+        self._body.css_classes = ["stale"] if stale else []
+        self._waiting.object = '<p role="status">Recomputing…</p>' if stale else ""
 
     def _tell(self, result: Any) -> None:
         story = result.story
@@ -125,6 +139,14 @@ class LessonPage(PageView):
         self.draw(result)
 
 
+# On a projector the question, the stage and the player fill the window below the header.
+_SCREEN_CSS = ":host { min-height: calc(var(--projector, 0) * (100vh - 72px)) !important; }"
+_STALE_CSS = ":host(.stale) { opacity: 0.4; transition: opacity 0.2s 0.1s; }"
+_WAITING_CSS = """
+p { position: fixed; z-index: 10; top: 45%; left: 50%; padding: 0.4em 1em; border-radius: 1em; background: #17324d;
+    color: white; font-weight: 700; animation: appear 0.2s 0.1s backwards; }
+@keyframes appear { from { opacity: 0; } }
+"""
 _SECTIONS_CSS = """
 .sections { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(18rem, 100%), 1fr)); gap: 0 2em; }
 """

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from bokeh.models import ColumnDataSource, CustomJSTickFormatter, Range1d
@@ -10,6 +10,9 @@ from bokeh.models import ColumnDataSource, CustomJSTickFormatter, Range1d
 from sympdash.views import theme
 from sympdash.views.player import Player, Track
 
+Layout = TypeVar("Layout", bound=Any)
+
+_FILLING_CSS = ":host { flex: 1 0 auto !important; height: auto !important; }"
 _PERCENT = """
 return tick.toLocaleString("en", {style: "percent", maximumSignificantDigits: 3})
 """
@@ -20,17 +23,36 @@ _STYLES: dict[str, dict[str, Any]] = {
 }
 
 
+def plot_height(usual: str, least: str) -> str:
+    """A plot's style sheet. On a projector it has the room that `filling` layouts give it, and at least `least`."""
+    height = f"max({least}, (1 - var(--projector, 0)) * {usual})"
+    return f":host {{ min-height: {height} !important; }}" + _FILLING_CSS
+
+
+def filling(layout: Layout) -> Layout:
+    """Let a layout take its share of the height that its column has to spare."""
+    layout.stylesheets = [*layout.stylesheets, _FILLING_CSS]
+    return layout
+
+
+def side_by_side(*items: Any, **params: Any) -> Any:
+    """A row of the stage. It stays one row beside the controls on a projector 1024 pixels wide."""
+    return filling(theme.grid(*items, min_width=310, **params))
+
+
 class Chart:
     """Curves that change with the settings, under an optional time cursor or moving curves."""
 
-    def __init__(self, title: str, x_label: str, log: bool = False, shares: bool = False) -> None:
-        """With `shares`, the vertical axis reads in per cent."""
+    def __init__(
+        self, title: str, x_label: str, log: bool = False, shares: bool = False, staged: bool = True
+    ) -> None:
+        """With `shares`, the vertical axis reads in per cent. A `staged` chart stands above the player."""
         self.figure = theme.figure(
             title,
             x_label,
-            height=200,  # only the least: the style sheet follows the window
+            height=200,  # only at first: the style sheet follows the window
             margin=(0, 10, 0, 0),
-            stylesheets=[":host { height: max(13rem, min(29vh, 55vw)) !important; flex: none !important; }"],
+            stylesheets=[plot_height("max(13rem, min(29vh, 55vw))", least="9rem" if staged else "13rem")],
             tools="",
             toolbar_location=None,
             x_range=Range1d(start=0, end=1),

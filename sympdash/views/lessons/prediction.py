@@ -9,7 +9,7 @@ from sympdash.models.lessons.prediction import Prediction, PredictionLesson
 from sympdash.views import theme
 from sympdash.views.lessons import markup
 from sympdash.views.lessons.page import LessonPage
-from sympdash.views.lessons.plots import Chart, decades, padded
+from sympdash.views.lessons.plots import Chart, decades, filling, padded, side_by_side
 
 
 class PredictionPage(LessonPage):
@@ -40,10 +40,13 @@ class PredictionPage(LessonPage):
             ("line", psd, "PSD's prediction"),
         )
         return [
-            theme.grid(self._fit.figure, self._prediction.figure),
+            side_by_side(self._fit.figure, self._prediction.figure),
             markup.text(key),
-            self.answer_block(theme.grid(self._errors.figure, self._scores)),
+            filling(self.answer_block(self._errors.figure)),
         ]
+
+    def findings(self) -> list[Any]:
+        return [self._scores]
 
     def draw(self, result: Prediction) -> None:
         truth, pod, psd, grid = result.truth, result.pod, result.psd, result.grid

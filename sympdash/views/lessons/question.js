@@ -43,7 +43,7 @@ export function render({ model, view }) {
   function show() {
     const { words, revealed } = model
     box.replaceChildren(...(words.setup ? (revealed ? answering : asking)(words) : [element("h1", {}, model.title)]))
-    for (const other of view.parent.model.references()) {
+    for (const other of view.parent.parent.model.references()) {
       if (other.tags?.includes(tag)) other.setv({ visible: revealed }, { sync: false })
     }
   }

@@ -15,7 +15,7 @@ ANSWER = "answer"
 
 
 class Question(JSComponent):
-    """Reveals what its siblings have tagged `ANSWER`, in the browser alone, so in an exported file too."""
+    """Reveals what the lesson has tagged `ANSWER`, in the browser alone, so in an exported file too."""
 
     title = param.String(doc="The lesson's title.")
     words = param.Dict(default={}, doc="The parts of the story that are shown here, as plain text.")

@@ -11,6 +11,7 @@ from bokeh import models
 from panel.custom import JSComponent
 
 from sympdash.views import theme
+from sympdash.views.lessons.plots import plot_height
 
 BOX = np.array([1.0, 0.85, 0.42])
 """Half the sides of the box that a drawing fills."""
@@ -18,11 +19,11 @@ _AXIS_TIPS = np.diag([1.12, 1.25, 0.66])
 _GRID_LINES = 5
 # With pan-y, a touch that starts upward or downward still scrolls the page.
 _CANVAS_CSS = """
-:host { height: min(51vh, 72vw) !important; flex: none !important; cursor: grab; }
+:host { cursor: grab; }
 :host, .bk-Canvas { touch-action: pan-y; user-select: none; }
 """
 _CSS = """
-.camera { font-size: 0.875rem; opacity: 0.8; white-space: nowrap; }
+.camera { font-size: 14px; opacity: 0.8; white-space: nowrap; }
 button { padding: 0; border: none; background: none; color: inherit; font: inherit; cursor: pointer;
     text-decoration: underline; }
 """
@@ -67,14 +68,14 @@ class Camera(JSComponent):
             name=name,
             x_range=models.Range1d(start=-1, end=1),
             y_range=models.Range1d(start=-1, end=1),
-            height=200,  # only the least: the style sheet follows the window
+            height=200,  # only at first: the style sheet follows the window
             sizing_mode="stretch_width",
             toolbar_location=None,
             outline_line_color=None,
             background_fill_color=None,
             border_fill_color=None,
             min_border=0,
-            stylesheets=[_CANVAS_CSS],
+            stylesheets=[plot_height("min(51vh, 72vw)", least="8rem"), _CANVAS_CSS],
         )
         self._follow(plot)
         self.curve(plot, self._floor, theme.MUTED_COLOR, width=1, alpha=0.35)

@@ -13,7 +13,7 @@ from sympdash.models.lessons.torus import COORDINATES, EMBEDDING_AXES, Torus, To
 from sympdash.views import theme
 from sympdash.views.lessons import markup
 from sympdash.views.lessons.page import LessonPage
-from sympdash.views.lessons.plots import Chart
+from sympdash.views.lessons.plots import Chart, filling, side_by_side
 from sympdash.views.lessons.scene import Camera, empty_source, in_box
 from sympdash.views.player import Track
 
@@ -103,12 +103,16 @@ class TorusPage(LessonPage):
             ("comet", "currentColor", "where it is"),
         )
         return [
-            theme.grid(*(side.card for side in self._sides), min_width=340, margin=(0, 10)),
-            pn.FlexBox(markup.text(key, sizing_mode=None), self.camera, justify_content="space-between"),
+            side_by_side(*(filling(side.card) for side in self._sides), margin=(0, 10)),
+            pn.FlexBox(
+                markup.text(key, sizing_mode=None, styles={"flex": "1 1 20rem"}),
+                self.camera,
+                align_items="center",
+            ),
         ]
 
     def findings(self) -> list[Any]:
-        self._energy = Chart("Energy H", "time t")
+        self._energy = Chart("Energy H", "time t", staged=False)
         self._energy.line("full", theme.FULL_COLOR, "wide")
         for method in ("pod", "psd"):
             self._energy.line(method, theme.color(method))
