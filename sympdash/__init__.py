@@ -1,5 +1,8 @@
 """Structure-preserving model reduction."""
 
+from sympdash import interrupts as _interrupts  # noqa: F401 (it must precede the slow imports)
+
+# isort: split
 from typing import Any
 
 from sympdash.engine.applications.calibration import Calibration, calibrate

@@ -10,6 +10,7 @@ import typer
 from sympdash.cli.options import Force, assignments
 from sympdash.cli.output import check_output, still_free
 from sympdash.files.atomic import write_atomically
+from sympdash.interrupts import quitting_at_ctrl_c
 
 
 def export(
@@ -31,9 +32,10 @@ def export(
     out = out or Path(f"{lesson}.html")
     check_output(out, force)
 
-    from sympdash.views.lessons.export import lesson_html
+    with quitting_at_ctrl_c():
+        from sympdash.views.lessons.export import lesson_html
 
-    html = lesson_html(lesson, assignments(settings, "--set"), projector).encode()
+        html = lesson_html(lesson, assignments(settings, "--set"), projector).encode()
     out = still_free(out, force)
     write_atomically(out, html)
     typer.echo(f"Wrote {out} ({len(html) / 1e6:.1f} MB)")

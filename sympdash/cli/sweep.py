@@ -17,12 +17,12 @@ from sympdash.cli.output import (
     remark,
     still_free,
 )
-from sympdash.cli.reduce import INTERRUPTED
 from sympdash.engine.errors import InputError
 from sympdash.engine.options import Option
 from sympdash.engine.reduction.run import Run
 from sympdash.engine.systems import SYSTEMS
 from sympdash.files.atomic import write_atomically
+from sympdash.interrupts import INTERRUPTED
 from sympdash.studies.api import executor_at
 from sympdash.studies.chart import MAX_PANELS
 from sympdash.studies.execute import Executor, execute
