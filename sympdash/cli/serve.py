@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import sys
 import webbrowser
 from typing import Annotated
 
 import typer
 
 from sympdash.cli.system_spec import load_system
+from sympdash.interrupts import quitting_at_ctrl_c
 
 
 def serve(
@@ -19,6 +21,10 @@ def serve(
     classroom: Annotated[
         bool, typer.Option("--classroom", help="Open to the local network, behind a join code.")
     ] = False,
+    proxy: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="A reverse proxy's address, as https://lab.example.org/sympdash."),
+    ] = None,
     warm_up: Annotated[
         bool, typer.Option(help="Compile the first views and the default training at once.")
     ] = True,
@@ -27,16 +33,18 @@ def serve(
 
     Example: sympdash serve --show --system chain.py:chain
     """
-    source = None if system is None else load_system(system)
+    with quitting_at_ctrl_c():
+        source = None if system is None else load_system(system)
 
-    from sympdash.views.classroom import Classroom
-    from sympdash.views.server import DashboardServer
+        from sympdash.views.server import DashboardServer
 
-    room = Classroom() if classroom else None
-    server = DashboardServer(port, source, room)
-    if room:
-        typer.echo(room.invitation(server.port))
-    typer.echo(f"sympdash is at {server.link}  (Ctrl-C stops it)")
+        server = DashboardServer(port, source, classroom, proxy)
+    site = server.site
+    if site.classroom:
+        typer.echo(site.classroom.invitation(site.homes(), sys.stdout.encoding), color=True)
+    elif site.proxy:
+        typer.echo(f"The proxy's address is {site.homes()[0]}")
+    typer.echo(f"sympdash is at {site.link}  (Ctrl-C stops it)")
     if show:
-        webbrowser.open(server.link)
+        webbrowser.open(site.link)
     server.run(warm_up)

@@ -7,9 +7,11 @@ import logging
 import os
 import socket
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
+from bokeh.server.auth_provider import NullAuth
 from panel.io.server import get_server
+from tornado.web import RedirectHandler, RequestHandler
 
 from sympdash.engine.errors import InputError
 from sympdash.models.queue import stop_all
@@ -17,6 +19,7 @@ from sympdash.views import theme
 from sympdash.views.classroom import Classroom
 from sympdash.views.registry import PAGES
 from sympdash.views.shell import routes
+from sympdash.views.site import Proxy, Site
 from sympdash.views.warm_up import start_warm_up
 
 if TYPE_CHECKING:
@@ -30,31 +33,42 @@ _CLASS_CONNECT_MILLISECONDS = 60_000
 class DashboardServer:
     """Listens on loopback, or on every interface if there is a classroom's join code in front of it."""
 
-    def __init__(self, port: int, system: System | None = None, classroom: Classroom | None = None) -> None:
-        self.port, self.system = port or _free_port(), system
-        self.link = classroom.link("localhost", self.port) if classroom else f"http://localhost:{self.port}/"
-        hosts = ["localhost", _LOOPBACK, *(classroom.hosts if classroom else [])]
-        try:
-            self._server = get_server(
-                {**routes(system)},
-                port=self.port,
-                address="0.0.0.0" if classroom else _LOOPBACK,
-                websocket_origin=[f"{host}:{self.port}" for host in hosts],
-                title="sympdash",
-                unused_session_lifetime_milliseconds=_CLASS_CONNECT_MILLISECONDS if classroom else 15_000,
-                **(classroom.authentication() if classroom else {}),
-            )
-        except OSError as error:
-            raise InputError(
-                f"Cannot listen on port {self.port}: {error.strerror}. Choose another with --port."
-            ) from error
-
-    def run(self, warm_up: bool = True) -> None:
-        """Serve until Ctrl-C, for which Panel has installed a handler that stops the loop."""
+    def __init__(
+        self, port: int, system: System | None = None, classroom: bool = False, proxy: str | None = None
+    ) -> None:
+        self.system = system
+        self.site = site = Site(
+            port or _free_port(), Classroom() if classroom else None, Proxy.at(proxy) if proxy else None
+        )
         # Here and not in a worker: two threads that import one circular package can see it half made.
         theme.holoviews()
         for entry in PAGES.values():
             entry.load()
+        try:
+            self._server = get_server(
+                {**routes(system, site)},
+                port=site.port,
+                address="0.0.0.0" if classroom else _LOOPBACK,
+                prefix=site.prefix,
+                # Tornado admits a page of the host that was asked for. But a proxy may rewrite that name.
+                websocket_origin=[site.proxy.host] if site.proxy else None,
+                title="sympdash",
+                unused_session_lifetime_milliseconds=_CLASS_CONNECT_MILLISECONDS if classroom else 15_000,
+                auth_provider=site.classroom or NullAuth(),
+            )
+        except OSError as error:
+            raise InputError(
+                f"Cannot listen on port {site.port}: {error.strerror}. Choose another with --port."
+            ) from error
+        application = self._server._tornado
+        if not classroom:
+            # Or any web site could point a name of its own at this machine, and use the server.
+            application.add_handlers(f"(?!({site.host_pattern})$).*", [(".*", _UnknownHost)])
+        if site.prefix:
+            application.add_handlers(".*", [(site.prefix, RedirectHandler, {"url": f"{site.prefix}/"})])
+
+    def run(self, warm_up: bool = True) -> NoReturn:
+        """Serve until Ctrl-C, for which Panel has installed a handler that stops the loop."""
         # A full collection stops every page, and most of its time would go on the libraries' own objects.
         gc.freeze()
         if warm_up:
@@ -64,10 +78,19 @@ class DashboardServer:
             logging.getLogger(name).addFilter(lambda record: "connection was closed" not in str(record.msg))
         self._server.start()
         self._server.io_loop.start()
-        if not stop_all(timeout=2.0):
-            # A compilation cannot be interrupted, and nothing is lost: every file is written atomically.
-            sys.stdout.flush()
-            os._exit(0)
+        stop_all(timeout=2.0)
+        # Python's own exit aborts under a thread in compiled code. Every file is written atomically.
+        sys.stdout.flush()
+        os._exit(0)
+
+
+class _UnknownHost(RequestHandler):
+    def prepare(self) -> None:
+        self.set_status(403)
+        self.set_header("Content-Type", "text/plain")
+        self.finish(
+            "This server answers to localhost only. See --proxy and --classroom of `sympdash serve`.\n"
+        )
 
 
 def _free_port() -> int:

@@ -23,6 +23,8 @@ from sympdash.views.page import Context, PageView
 from sympdash.views.projector import Projector
 from sympdash.views.registry import PAGES
 from sympdash.views.session import current_visitor, in_session, is_connected
+from sympdash.views.share import Share
+from sympdash.views.site import Site
 from sympdash.views.stranded import send_stranded_updates
 from sympdash.views.toolbar import Toolbar
 from sympdash.views.tuning import Tuning
@@ -48,7 +50,12 @@ _PAGE_SX = {
         "boxShadow": "none",
     },
     "& .MuiToolbar-root": {"minHeight": "52px"},
-    "& .title": {"fontSize": "22px"},
+    "& .title": {"fontSize": "22px", "marginRight": "12px"},
+    "@media (max-width: 599px)": {
+        "& .title": {"display": "none"},
+        "& .header .MuiToolbar-root": {"paddingInline": "8px"},
+        "& .header .MuiIconButton-root": {"margin": 0, "padding": "6px"},
+    },
     "& .main-content": {"padding": "6px 8px"},
 }
 
@@ -73,7 +80,7 @@ def template(**params: Any) -> pmui.Page:
 class Shell(pn.viewable.Viewer):
     """The dashboard. `view` is the open page, and `views` holds every page opened so far."""
 
-    def __init__(self, subject: Any = None, page: str | None = None) -> None:
+    def __init__(self, subject: Any = None, page: str | None = None, site: Site | None = None) -> None:
         super().__init__()
         load_extensions()
         if page is not None and page not in PAGES:
@@ -87,20 +94,22 @@ class Shell(pn.viewable.Viewer):
         self._subject, self._link = subject, LinkState()
         self._toolbar = Toolbar(
             page=page or (next(iter(PAGES)) if subject is None else "workbench"),
+            served=in_session(),
             styles={"flex": "1 1 0"},
-            margin=(0, 4, 0, 16),
+            margin=(0, 4),
         )
         self._link.keep(self._toolbar, ["page"])
-        projector = Projector(margin=(0, 4), align="center", styles={"color": "white"})
+        pill: dict[str, Any] = {"margin": (0, 4), "align": "center", "styles": {"color": "white"}}
+        projector = Projector(**pill)
         self._link.restore("projector", partial(set_from_text, projector, "value"))
         projector.param.watch(
             lambda event: self._link.write({"projector": "true" if event.new else None}), "value"
         )
         # Page would measure a new plot before laying it out, and fail. A column between them swaps safely.
         self._main = pn.Column(sizing_mode="stretch_width")
-        tuning = [Tuning(margin=0)] if in_session() else []
+        served = [Share(site, **pill), Tuning(margin=0)] if in_session() else []
         self._page = template(
-            header=[self._toolbar, projector, TypingFirst(margin=0), *tuning], main=[self._main]
+            header=[self._toolbar, projector, TypingFirst(margin=0), *served], main=[self._main]
         )
         self._show()
         self._output = NotebookOutput(self._page) if in_notebook() and not in_session() else None
@@ -179,10 +188,10 @@ class Shell(pn.viewable.Viewer):
         self._main.objects, self._page.sidebar = content["main"], content["sidebar"]
 
 
-def routes(subject: Any = None) -> dict[str, Callable[[], pmui.Page]]:
+def routes(subject: Any = None, site: Site | None = None) -> dict[str, Callable[[], pmui.Page]]:
     """A page factory for each path that a server offers."""
 
     def factory(page: str | None) -> Callable[[], pmui.Page]:
-        return lambda: Shell(subject, page).__panel__()
+        return lambda: Shell(subject, page, site).__panel__()
 
     return {"/": factory(None)} | {f"/{slug}": factory(slug) for slug in PAGES}

@@ -13,21 +13,23 @@ from sympdash.views.registry import PAGES
 _KEPT_MESSAGES = 5
 
 _CSS = """
-:host { min-width: 0; }
-.toolbar { display: flex; width: 100%; align-items: center; gap: 8px; color: white; font-size: 15px; }
-nav { display: flex; flex: 1; min-width: 0; overflow-x: auto; scrollbar-width: none; }
-a { color: inherit; opacity: 0.85; padding: 12px; text-decoration: none; white-space: nowrap;
+:host { min-width: 0; contain: inline-size; }
+.toolbar { position: relative; display: flex; width: 100%; align-items: center; overflow: hidden; color: white;
+    font-size: 15px; }
+nav { display: flex; flex: none; }
+a { color: inherit; opacity: 0.85; padding: 12px 10px; text-decoration: none; white-space: nowrap;
     border-bottom: 3px solid transparent; }
 a:hover, a[aria-current] { opacity: 1; }
 a[aria-current] { border-color: #4fd1ab; font-weight: 700; }
 select { font: inherit; color: inherit; background: none; cursor: pointer; padding: 5px 12px;
     border: 1px solid #fff7; border-radius: 16px; }
 option { color: black; }
-select { display: none; min-width: 0; flex: 1; width: 100%; }
+select { display: none; min-width: 0; flex: 1; width: 100%; max-width: 20em; }
 .messages { position: fixed; right: 16px; bottom: 16px; max-width: min(28rem, 90vw); }
 .messages p { background: #323a45; border-left: 4px solid #e69f00; border-radius: 4px; padding: 10px 14px;
     margin: 8px 0 0; font-size: 1rem; box-shadow: 0 2px 8px #0006; overflow-wrap: anywhere; cursor: pointer; }
-@media (max-width: 1150px) { nav { display: none; } select { display: block; } }
+.cramped nav { position: absolute; visibility: hidden; }
+.cramped select { display: block; }
 """
 
 
@@ -36,6 +38,7 @@ class Toolbar(JSComponent):
 
     pages = param.List([[entry.slug, entry.title] for entry in PAGES.values()], doc="Slugs and titles.")
     page: param.Selector[str] = param.Selector(objects=list(PAGES), doc="The slug of the open page.")
+    served = param.Boolean(doc="Whether the window's history is ours to add to, unlike in a notebook.")
     messages = param.List(doc="The latest messages, numbered so that each is shown once.")
 
     _esm = Path(__file__).with_suffix(".js")

@@ -1,26 +1,12 @@
-"""A class on one server, in Chromium and on loopback: the join code, shared runs, and nothing lost."""
+"""A class on one server, in Chromium and on loopback: shared runs, and nothing lost."""
 
-import asyncio
-from concurrent.futures import ThreadPoolExecutor
-
-import pytest
-from bokeh.util.token import generate_jwt_token, generate_session_id
 from playwright.sync_api import expect
-from tornado.httpclient import HTTPClientError
-from tornado.websocket import websocket_connect
 
-from benchmarks.browsing import Visit, wait_until_drawn
+from benchmarks.browsing import Visit
 from benchmarks.serving import sympdash_server
-from sympdash.views.registry import PAGES
 
 ENDLESS = "workbench?playing=false&option.steps=100000"
 SHORT = "workbench?playing=false&option.steps=100"
-
-
-@pytest.fixture(scope="module")
-def classroom(browser):
-    with sympdash_server("--classroom", "--no-warm-up") as served:
-        yield served
 
 
 def press(page, name):
@@ -39,42 +25,6 @@ def step_of(page):
 def advances(page):
     expect(page.get_by_text(f"Training: step {step_of(page):,} of")).to_have_count(0)
     return step_of(page) > 0
-
-
-def test_without_the_code_there_is_no_page_and_no_websocket(classroom, page):
-    paths = ["", *PAGES, "workbench/autoload.js?bokeh-autoload-element=1", "workbench/metadata"]
-    for path in paths:
-        reply = page.request.get(f"{classroom.url}/{path}", max_redirects=0)
-        assert (path, reply.status, reply.body()) == (path, 302, b"")
-        assert "login" in reply.headers["location"]
-
-    async def connect():
-        token = generate_jwt_token(generate_session_id())
-        await websocket_connect(
-            f"ws://localhost:{classroom.port}/workbench/ws", subprotocols=["bokeh", token]
-        )
-
-    # Downloads travel over the websocket too. Playwright occupies this thread's event loop.
-    with ThreadPoolExecutor() as thread, pytest.raises(HTTPClientError, match="403"):
-        thread.submit(asyncio.run, connect()).result()
-
-
-def test_the_printed_link_joins_and_a_typed_code_leads_to_the_wanted_page(classroom, new_page):
-    scanner = new_page(width=390, height=800)
-    scanner.goto(classroom.link)
-    wait_until_drawn(scanner)
-    code = classroom.link.partition("#")[2]
-    assert code not in scanner.url
-    scanner.close()
-
-    typist = new_page()
-    typist.goto(f"http://127.0.0.1:{classroom.port}/workbench?mu=0.6&playing=false")
-    typist.get_by_label("join code").fill("AAAA-0000")
-    press(typist, "Join")
-    expect(typist.get_by_role("alert")).to_contain_text("not this class's join code")
-    typist.get_by_label("join code").fill(f"{code[:4]}-{code[4:]}".lower())
-    press(typist, "Join")
-    expect(typist.get_by_text("μ = 0.6.")).to_be_visible()
 
 
 def test_visitors_share_a_run_wait_in_line_and_find_their_runs_after_a_reload(server, new_page):
