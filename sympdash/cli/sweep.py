@@ -29,7 +29,7 @@ from sympdash.studies.execute import Executor, execute
 from sympdash.studies.lists import parse_dims, parse_seeds
 from sympdash.studies.presets import PRESETS, Preset
 from sympdash.studies.result import Result
-from sympdash.studies.results import MEASURES, Results
+from sympdash.studies.results import Results
 from sympdash.studies.store import Store
 from sympdash.studies.sweep import Sweep
 from sympdash.studies.variant import Variant
@@ -135,10 +135,15 @@ def _run(planned: Sweep, store: Store, executor: Executor) -> Results:
 
 
 def _print(results: Results) -> None:
-    lines = results.summary
-    header = ["method", "dim", "seeds", *(name.replace("_", " ") for name in MEASURES)]
+    lines, measures = results.summary, results.measures
+    header = ["method", "dim", "seeds", *(name.replace("_", " ") for name in measures)]
     rows = [
-        [line.marked_label, str(line.dim), str(len(line.results)), *map(figure, line.figures.values())]
+        [
+            line.marked_label,
+            str(line.dim),
+            str(len(line.results)),
+            *(figure(line.figures[name]) for name in measures),
+        ]
         for line in lines
     ]
     typer.echo(results.note)

@@ -68,7 +68,8 @@ class Chart:
     def of(cls, results: Results) -> Chart:
         sweep = results.sweep
         dims, labels = sweep.dims, list(sweep.curves)
-        ladder = len(dims) == 1
+        ladder, shown = len(dims) == 1, results.measures
+        measures = [measure for measure in ("projection", "motion", "reduction") if measure in shown]
         ticks: dict[float, str]
         if ladder:
             ticks, span = dict(enumerate(labels)), (len(labels) - 0.5, -0.5)
@@ -77,9 +78,7 @@ class Chart:
             span = (dims[0] - pad, dims[-1] + pad)
         panels = {
             _title(point, sweep): [
-                _series(results, label, measure, point, dims)
-                for measure in ("projection", "reduction")
-                for label in labels
+                _series(results, label, measure, point, dims) for measure in measures for label in labels
             ]
             for point in sweep.tests[:MAX_PANELS]
         }
@@ -91,6 +90,11 @@ class Chart:
         return cls(
             ladder, ticks, span, (low / room, high * room**2), _styles(methods, ladder), panels, outside
         )
+
+    @property
+    def measures(self) -> list[str]:
+        """In the order of a legend."""
+        return list(dict.fromkeys(series.measure for panel in self.panels.values() for series in panel[::-1]))
 
     @property
     def has_bands(self) -> bool:
@@ -152,8 +156,8 @@ def _dim_ticks(dims: list[int]) -> dict[float, str]:
 def _series(results: Results, label: str, measure: str, point: Point, dims: list[int]) -> Series:
     groups, labels = results.by_dim(label), list(results.sweep.curves)
     rung = labels.index(label)
-    # Neither the two errors on one rung nor the crosses of two methods may hide each other.
-    on_ladder = rung + (0.16 if measure == "reduction" else -0.16)
+    # Neither the errors on one rung nor the crosses of two methods may hide each other.
+    on_ladder = rung + {"projection": -0.16, "motion": 0.0, "reduction": 0.16}[measure]
     nudge = (rung - (len(labels) - 1) / 2) / len(labels) * (dims[-1] - dims[0]) / 25
     stretches: list[list[Mark]] = [[]]
     diverged = {}
@@ -162,6 +166,7 @@ def _series(results: Results, label: str, measure: str, point: Point, dims: list
         steps = [r.errors[point].diverged_at if point in r.errors else None for r in group]
         if measure == "reduction" and any(steps):
             diverged[place + nudge] = [step for step in steps if step]
+        if measure != "projection":
             group = [result for result, step in zip(group, steps, strict=True) if not step]
         if values := [min(max(value, _SMALLEST), _LARGEST) for value in measured(group, [point], measure)]:
             stretches[-1].append(Mark(place, dim, statistics.median(values), min(values), max(values)))

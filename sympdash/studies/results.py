@@ -17,10 +17,12 @@ from sympdash.studies.variant import Variant
 MEASURES = {
     "projection": "Projection error",
     "reduction": "Reduction error",
+    "motion": "Motion error",
     "symplectic_defect": "Symplecticity defect",
     "energy_drift": "Energy drift",
 }
 _SUMMARY_NOTE = "Each figure is the worst over the test parameters, and the median of that over seeds."
+MOTION_NOTE = "The motion error is the worse of q and p, relative to what moves in each."
 OUTSIDE_MARK = "*"
 _MOST_LISTED = 4
 _OUTCOME = ("status", *MEASURES, "diverged_at", "weights", "seconds", "shipped", "failure")
@@ -96,13 +98,22 @@ class Results:
         return sorted(lines, key=lambda line: line.dim)
 
     @property
+    def measures(self) -> dict[str, str]:
+        """Those that tables and figures show: `motion` only where it tells another story than `reduction`."""
+        known = (self.by_run[run].errors for run in self.sweep.runs if run in self.by_run)
+        differs = any(
+            errors[at].motion_differs for errors in known for at in self.sweep.tests if at in errors
+        )
+        return {name: title for name, title in MEASURES.items() if differs or name != "motion"}
+
+    @property
     def note(self) -> str:
         """What the summary's figures and marks mean."""
         outside = [
             point for point in self.sweep.tests if any(point in o for o in self.sweep.outside.values())
         ]
         marks = f" {OUTSIDE_MARK} Tested outside its data, at {_listed(outside)}." if outside else ""
-        return _SUMMARY_NOTE + marks
+        return _SUMMARY_NOTE + f" {MOTION_NOTE}" * ("motion" in self.measures) + marks
 
     def to_csv(self) -> str:
         return csv_text(self.rows)

@@ -19,6 +19,11 @@ if TYPE_CHECKING:
     from sympdash.studies.results import Results
 
 _MARKERS = {"circle": "o", "square": "s", "triangle": "^", "diamond": "D"}
+_LINES: dict[str, dict[str, Any]] = {
+    "reduction": {},
+    "motion": {"linestyle": ":", "linewidth": 2, "marker": "+", "markersize": 8},
+    "projection": {"linestyle": "--", "linewidth": 1, "markerfacecolor": "w"},
+}
 _KEY_COLOR = "#444444"
 _DIVERGED: dict[str, Any] = {"marker": "x", "markersize": 8, "markeredgewidth": 2, "linestyle": ""}
 # Labels are the user's text and not formulas, and the same results give the same file.
@@ -52,12 +57,7 @@ def to_svg(results: Results) -> str:
 
 
 def _line(style: Style, measure: str) -> dict[str, Any]:
-    shared = {"color": style.color, "marker": _MARKERS[style.shape], "markersize": 5}
-    return (
-        shared
-        if measure == "reduction"
-        else shared | {"linestyle": "--", "linewidth": 1, "markerfacecolor": "w"}
-    )
+    return {"color": style.color, "marker": _MARKERS[style.shape], "markersize": 5} | _LINES[measure]
 
 
 def _draw(axes: Any, chart: Chart, series: Series) -> None:
@@ -99,7 +99,7 @@ def _legend(chart: Chart) -> list[tuple[Any, str]]:
         (Line2D([], [], **_line(style, "reduction")), label.replace(":", ":\n  "))
         for label, style in named.items()
     ]
-    for measure in ("reduction", "projection"):
+    for measure in chart.measures:
         entries.append((Line2D([], [], **_line(Style(_KEY_COLOR, "circle"), measure)), f"{measure} error"))
     if chart.has_bands:
         entries.append((Patch(color=_KEY_COLOR, alpha=0.2, linewidth=0), "range over seeds"))

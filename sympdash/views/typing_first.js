@@ -17,7 +17,7 @@ function listen() {
   }, true)
 
   document.addEventListener("click", async (event) => {
-    const button = within(event, ".MuiButton-root")
+    const button = within(event, ".MuiButton-root, tr[tabindex]")
     if (!button || !typedInto) return
     event.stopPropagation()
     event.preventDefault()

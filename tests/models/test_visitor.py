@@ -152,7 +152,7 @@ def test_a_visitor_has_a_bounded_number_of_jobs_and_others_are_unaffected(server
     [
         (replace(PSD, dim=130), "latent dimensions"),
         (sd.Run.describe(WAVE, "sae", 4, steps=100_001), "training steps"),
-        (replace(PSD, system=replace(PSD.system, name="membrane", settings=(("nodes", 1000),))), "nodes"),
+        (replace(PSD, system=replace(PSD.system, name="membrane", resolved=(("nodes", 1000),))), "nodes"),
         (sd.Run.describe(WAVE, "psd", 4, sampling=Sampling(count=201)), "trajectories"),
         (sd.Run.describe(WAVE, "psd", 4, sampling=Sampling(t_end=2000)), "time steps"),
         (

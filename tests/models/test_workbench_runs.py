@@ -121,3 +121,19 @@ def test_runs_that_differ_only_in_their_sampling_say_so(bench):
     train(bench, sampling={"count": 5, "margin": 0.0})
     _, *rows = RunTable(bench).complete_rows()
     assert [row["sampling"] for row in rows] == [f"count=5 margin={WAVE.margin}", "count=5 margin=0.0"]
+
+
+def test_an_uploaded_field_on_a_grid_is_a_picture(bench):
+    made = sd.snapshots(sd.Membrane(nodes=6), count=2)
+    bench.settings.use_snapshots(
+        sd.Snapshots(made.states, made.times, made.parameters, grid=made.grid), "a.npz"
+    )
+    assert bench.wait().truth.q.shape[1:] == (6, 6)
+
+
+def test_a_model_without_its_snapshots_asks_for_what_the_page_can_do(bench):
+    made = sd.snapshots(WAVE, count=2)
+    bench.open_model(sd.reduce(sd.Snapshots(made.states, made.times, made.parameters), "pod", 4), "pod")
+    assert list(bench.wait().results.values()) == [
+        "This model needs its snapshots. Upload them, and open the model again."
+    ]

@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
@@ -10,7 +11,7 @@ import pytest
 import sympdash as sd
 from sympdash.studies.chart import Chart
 from sympdash.studies.result import Result
-from sympdash.studies.results import Results
+from sympdash.studies.results import MEASURES, Results
 from sympdash.studies.sweep import Sweep
 
 WAVE = sd.LinearWave(nodes=14)
@@ -123,3 +124,15 @@ def test_test_points_outside_a_variants_data_are_marked_everywhere():
         "μ = 0.6766666667, 2n = 4: outside the data of 1 of 2 methods",
         "μ = 0.9, 2n = 4: outside the data",
     }
+
+
+def test_motion_is_shown_where_it_tells_another_story_and_results_without_it_stay_whole(results):
+    assert "motion" not in results.measures
+    assert "motion error" not in texts(results.to_svg())
+    run = results.sweep.runs[0]
+    hidden = {at: replace(errors, motion=1.8) for at, errors in results.by_run[run].errors.items()}
+    mixed = Results(results.sweep, results.by_run | {run: Result(run, hidden)})
+    assert (list(mixed.measures), mixed.missing) == (list(MEASURES), [])
+    assert [line.figures["motion"] for line in mixed.summary] == [1.8, None, None, None]
+    assert [row["motion"] for row in mixed.rows[:3]] == [1.8, 1.8, None]
+    assert "motion error" in texts(mixed.to_svg())

@@ -206,7 +206,9 @@ def sample(system: System, sampling: Sampling, controls: Any = None) -> Snapshot
         try:
             system.trajectory(times, path, theta, None)
         except Diverged as error:
-            error.add_note(f"The full model diverged at {error.trajectory.parameters}. Try more substeps.")
+            error.add_note(
+                f"The full model diverged at {error.trajectory.parameters}: it takes too few substeps there."
+            )
             raise
     data = Snapshots(states, times, system.named(thetas.T), system, controls, _solved=True)
     if controls is None:

@@ -35,6 +35,8 @@ TIMES = Option("times", "held out", "", str, ("held out", "used in training"))
 _REACH = 0.3
 # Where in its range a parameter starts: at none of the usual training values, and at the paper's μ = 0.51.
 _START = 0.375
+_NEEDS_SYSTEM = "This model needs its system. Start sympdash with that system, and open the model again."
+_NEEDS_SNAPSHOTS = "This model needs its snapshots. Upload them, and open the model again."
 
 
 @dataclass(frozen=True)
@@ -168,7 +170,7 @@ class DataProblem(Problem):
         first = self.held_out[len(self.held_out) // 2] if self.held_out else 1
         slider = Option(TRAJECTORY, first, "Which of the trajectories to show.", int, bounds=(1, len(data)))
         controls = [slider] * (len(data) > 1) + [TIMES] * self.holds_times_out
-        super().__init__(label, (np.arange(data.size),), data.size, controls)
+        super().__init__(label, data.grid, data.size, controls)
 
     def times(self, case: Case) -> np.ndarray:
         return self.data.times[self.span(case)]
@@ -210,6 +212,12 @@ class ModelProblem(Problem):
 
     def times(self, case: Case) -> np.ndarray:
         return _stretched_times(self.model, case)
+
+    def solve(self, model: ReducedModel, case: Case) -> Trajectory:
+        try:
+            return super().solve(model, case)
+        except InputError as error:  # Its advice is for Python.
+            raise InputError(_NEEDS_SYSTEM if model.run.system else _NEEDS_SNAPSHOTS) from error
 
 
 _PROBLEMS: weakref.WeakValueDictionary[System, SystemProblem] = weakref.WeakValueDictionary()

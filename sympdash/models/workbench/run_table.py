@@ -19,7 +19,7 @@ from sympdash.models.workbench.bench import Workbench
 from sympdash.models.workbench.problem import Case, DataProblem, Problem
 from sympdash.models.workbench.uploads import uploads_of
 
-MEASURES = ("reduction", "projection", "energy_drift", "symplectic_defect")
+MEASURES = ("reduction", "motion", "projection", "energy_drift", "symplectic_defect")
 
 
 class _Test(NamedTuple):
@@ -96,6 +96,7 @@ def _figures(test: _Test, errors: Errors) -> dict[str, Any]:
     return {
         **{name: getattr(errors, name) for name in MEASURES},
         **{f"at {name}": value for name, value in test.problem.parameters(test.case).items()},
+        "motion differs": errors.motion_differs,
         "from t": float(times[0]),
         "until t": float(times[-1]),
         "held out": test.problem.is_held_out(test.case) if isinstance(test.problem, DataProblem) else None,

@@ -87,7 +87,9 @@ def name_of(model: Any) -> str:
 
 
 def validation_name(rom: ReducedModel) -> str:
-    return "validation error" if rom.frame.held_out else "training error"
+    """What the checkpoints were judged by. Models of the first recipe recorded the reduction error."""
+    measure = "motion error" if rom.run.recipe > 1 else "error"
+    return f"{'held-out' if rom.frame.held_out else 'training'} {measure}"
 
 
 def _state(size: int) -> str:

@@ -15,10 +15,13 @@ from sympdash.views import theme
 _COLUMNS = {
     "bands": ("xs", "ys", "color"),
     "reduction": ("xs", "ys", "color"),
+    "motion": ("xs", "ys", "color"),
     "projection": ("xs", "ys", "color"),
     "marks": ("x", "y", "color", "shape", "fill", "size", "label", "figure"),
 }
 _SYMBOLS = {"circle": "●", "square": "■", "triangle": "▲", "diamond": "◆"}
+# Of each measure in the key: its mark on a ladder, and its line.
+_KEYS = {"reduction": ("●", "3px solid"), "motion": ("+", "3px dotted"), "projection": ("○", "2px dashed")}
 _KEY_CSS = """
 p { display: flex; flex-wrap: wrap; gap: 0.1em 1.3em; margin: 0; }
 b { font-weight: 400; margin-right: 0.3em; }
@@ -77,6 +80,7 @@ class _Panel:
         plot.multi_line(
             "xs", "ys", color="color", line_width=1.5, line_dash="dashed", source=data["projection"]
         )
+        plot.multi_line("xs", "ys", color="color", line_width=3, line_dash=[3, 7], source=data["motion"])
         plot.multi_line("xs", "ys", color="color", line_width=theme.LINE_WIDTH, source=data["reduction"])
         marks = plot.scatter(
             "x", "y", size="size", marker="shape", color="color", fill_alpha="fill", line_width=1.5,
@@ -113,7 +117,7 @@ def _rows(chart: Chart, panel: list[Series]) -> dict[str, list[tuple[Any, ...]]]
     rows: dict[str, list[tuple[Any, ...]]] = defaultdict(list)
     for series in panel:
         color, shape = chart.styles[series.label]
-        solid = series.measure == "reduction"
+        solid, shape = series.measure == "reduction", "cross" if series.measure == "motion" else shape
         for marks in series.stretches:
             places, _, medians, lows, highs = map(list, zip(*marks, strict=True))
             rows[series.measure].append((*chart.oriented(places, medians), color))
@@ -140,13 +144,10 @@ def _key(chart: Chart) -> str:
         f'<b style="color:{color}">{_SYMBOLS[shape]}</b>{theme.as_text(label)}'
         for label, (color, shape) in named.items()
     ]
-    if chart.ladder:
-        entries += ["<b>●</b>reduction error", "<b>○</b>projection error"]
-    else:
-        entries += [
-            '<i style="border-top:3px solid"></i>reduction error',
-            '<i style="border-top:2px dashed"></i>projection error',
-        ]
+    for measure in chart.measures:
+        mark, line = _KEYS[measure]
+        sample = f"<b>{mark}</b>" if chart.ladder else f'<i style="border-top:{line}"></i>'
+        entries.append(f"{sample}{measure} error")
     if chart.has_bands:
         entries.append(f'<i style="height:0.7em;background:{theme.FULL_COLOR}55"></i>range over seeds')
     if chart.has_diverged:

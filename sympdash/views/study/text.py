@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from sympdash.models.queue import State
 from sympdash.models.study import Study
 from sympdash.studies.chart import Chart
 from sympdash.studies.presets import PRESETS
-from sympdash.studies.results import MEASURES, Results, Summary
+from sympdash.studies.results import Results, Summary
 from sympdash.views import theme
 
 TABLE_CSS = """
@@ -56,10 +58,11 @@ def standing(study: Study) -> str:
 def table(results: Results, chart: Chart) -> str:
     if not (lines := results.summary):
         return ""
-    names = ["Method", "2n", "Seeds", *MEASURES.values(), "Source"]
+    measures = results.measures
+    names = ["Method", "2n", "Seeds", *measures.values(), "Source"]
     dims = [None, *(line.dim for line in lines)]
     body = "".join(
-        _row(line, chart.styles[line.label].color, before != line.dim, len(names))
+        _row(line, chart.styles[line.label].color, before != line.dim, measures)
         for before, line in zip(dims, lines, strict=False)
     )
     return (
@@ -68,19 +71,19 @@ def table(results: Results, chart: Chart) -> str:
     )
 
 
-def _row(line: Summary, color: str, first: bool, columns: int) -> str:
+def _row(line: Summary, color: str, first: bool, measures: Iterable[str]) -> str:
     origins = sorted({"shipped" if result.shipped else "computed" for result in line.results})
     cells = [
         f'<span class="swatch" style="background:{color}"></span>'
         + theme.as_text(line.marked_label).replace(":", ":<wbr>"),
         line.dim,
         len(line.results),
-        *map(theme.number, line.figures.values()),
+        *(theme.number(line.figures[name]) for name in measures),
         " and ".join(origins),
     ]
     markup = f'<tr class="{"first" * first}">{"".join(f"<td>{cell}</td>" for cell in cells)}</tr>'
     if line.notes:
         rest = len(line.notes) - _MOST_NOTES
         notes = " ".join(line.notes[:_MOST_NOTES]) + f" The CSV has {rest} more." * (rest > 0)
-        markup += f'<tr class="note muted"><td colspan="{columns}">{theme.as_text(notes)}</td></tr>'
+        markup += f'<tr class="note muted"><td colspan="{len(cells)}">{theme.as_text(notes)}</td></tr>'
     return markup

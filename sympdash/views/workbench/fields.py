@@ -133,7 +133,7 @@ def _length(axis: np.ndarray) -> float:
 
 def _picture_figure() -> Any:
     """Both axes have one scale, which Bokeh keeps only for fitted ranges."""
-    ranges = {name: DataRange1d(range_padding=0) for name in ("x_range", "y_range")}
+    ranges: dict[str, Any] = {name: DataRange1d(range_padding=0) for name in ("x_range", "y_range")}
     plot = fixed_figure(" ", "", tools="", match_aspect=True, **ranges)
     plot.axis.visible = plot.grid.visible = False
     plot.outline_line_alpha = 0

@@ -10,6 +10,7 @@ from bokeh.models import ColumnDataSource, Scatter, VSpan, VStrip
 from sympdash.models.workbench.bench import Workbench
 from sympdash.models.workbench.scene import Scene
 from sympdash.views import theme
+from sympdash.views.objects.tables import validation_name
 from sympdash.views.player import Player
 from sympdash.views.workbench.axes import cover, cover_decades, extent, span
 from sympdash.views.workbench.curve_plot import CurvePlot
@@ -105,7 +106,7 @@ class Overview:
             return
         self._history = history
         judged = [checkpoint for checkpoint in history if checkpoint.validation is not None]
-        noun = "validation error" if progress is None or progress.held_out else "training error"
+        noun = validation_name(progress.model) if progress else ""
         color = theme.color(self._bench.scene.chosen.method)
         columns = self._training.show([
             ("Loss", theme.MUTED_COLOR, "solid", [c.step for c in history], [c.loss for c in history]),

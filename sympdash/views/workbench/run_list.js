@@ -17,7 +17,7 @@ export function render({model}) {
       row.onkeydown = (event) => { if (event.key === "Enter") row.click() }
     })
   }
-  model.on(["rows", "selected"], fill)
+  model.on(["header", "rows", "selected"], fill)
   fill()
   return table
 }

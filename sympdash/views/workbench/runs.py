@@ -39,7 +39,7 @@ tbody tr:hover, tr[aria-selected=true] {{ background: color-mix(in srgb, var(--c
 
 
 class RunList(JSComponent):
-    header = param.List([*map(title, (*_TEXT_COLUMNS, "seconds", "weights", *MEASURES))])
+    header = param.List([])
     rows = param.List([], doc="A colour and then the text of each cell.")
     selected = param.Integer(-1, doc="The index of the row that is marked.")
     clicked = param.Event(doc="Triggered with `selected` when the visitor picks a row.")
@@ -101,8 +101,12 @@ class Runs:
 
     def update(self) -> None:
         entry, self._listed = self._bench.entry, self._bench.entries
+        rows = self._table.rows()
+        differs = any(row.get("motion differs") for row in rows)
+        measures = [name for name in MEASURES if differs or name != "motion"]
         self._list.param.update(
-            rows=[_cells(row) for row in self._table.rows()],
+            header=[*map(title, (*_TEXT_COLUMNS, "seconds", "weights", *measures))],
+            rows=[_cells(row, measures) for row in rows],
             selected=self._listed.index(entry) if entry in self._listed else -1,
         )
         self._label.disabled = self._remove.disabled = entry is None or entry is self._bench.shipped
@@ -120,7 +124,7 @@ class Runs:
         return script_for(self._bench.entry, choice.problem, choice.case).encode()
 
 
-def _cells(row: dict[str, Any]) -> list[str]:
+def _cells(row: dict[str, Any], measures: list[str]) -> list[str]:
     seconds = "–" if row["seconds"] is None else f"{row['seconds']:.1f}"
     weights = "–" if row["weights"] is None else f"{row['weights']:,}"
     stopped = {"state": f"cancelled at step {row['steps']:,}"} if row["state"] == "cancelled" else {}
@@ -130,5 +134,5 @@ def _cells(row: dict[str, Any]) -> list[str]:
         *texts,
         seconds,
         weights,
-        *(theme.number(row[name]) for name in MEASURES),
+        *(theme.number(row[name]) for name in measures),
     ]

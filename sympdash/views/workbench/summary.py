@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 
+from sympdash.engine.reduction.measures import Errors
 from sympdash.engine.reduction.run import Run
 from sympdash.models.workbench.bench import Workbench
 from sympdash.models.workbench.problem import DataProblem
 from sympdash.models.workbench.scene import Contender, Scene
 from sympdash.models.workbench.series import Series
+from sympdash.studies.results import MOTION_NOTE
 from sympdash.symbols import symbol
 from sympdash.views import theme
 from sympdash.views.theme import as_text, number
@@ -27,7 +29,7 @@ h1 {{ font-size: 1.35rem; margin: 0; }}
 .card p {{ margin: 0; line-height: 1.3; }}
 .figure {{ font-size: 1.7em; font-weight: 700; font-variant-numeric: tabular-nums; margin-right: 0.15em; }}
 .details {{ color: {theme.MUTED_TEXT}; font-size: 0.8em; }}
-.details span {{ white-space: nowrap; }}
+.details span, .motion {{ white-space: nowrap; }}
 .behind {{ animation: fade 0.2s 0.4s forwards; }}
 @media (max-width: 599px) {{
     .card, .card.full {{ flex: 1 1 9em; }}
@@ -49,17 +51,21 @@ def summary(bench: Workbench, behind: bool) -> str:
     )
 
 
-def _reduction(scene: Scene, run: Run) -> float | None:
+def _errors(scene: Scene, run: Run) -> Errors | None:
     series = scene.series(run)
-    return series.errors.reduction if series and series.errors else None
+    return series.errors if series else None
 
 
 def _headline(scene: Scene) -> str:
     sizes = f"{scene.problem.label}: {2 * scene.problem.size:,} dimensions reduced to {scene.chosen.dim}"
     psd = next((c.run for c in scene.contenders if c.run.method == "psd"), scene.chosen)
-    ours, theirs = _reduction(scene, scene.chosen), _reduction(scene, psd)
-    if ours and theirs and math.isfinite(theirs) and theirs >= _WORTH_SAYING * ours:
-        return f"{sizes}, with an error {theirs / ours:,.0f} times below PSD's"
+    ours, theirs = _errors(scene, scene.chosen), _errors(scene, psd)
+    if ours and theirs:
+        # Where the reduction error flatters the model, it is no ground for a claim.
+        noun, measure = ("a motion error", "motion") if ours.motion_differs else ("an error", "reduction")
+        low, high = getattr(ours, measure), getattr(theirs, measure)
+        if low and high and math.isfinite(high) and high >= _WORTH_SAYING * low:
+            return f"{sizes}, with {noun} {high / low:,.0f} times below PSD's"
     return sizes
 
 
@@ -69,6 +75,9 @@ def _caption(bench: Workbench) -> str:
     sentences = [f"At {', '.join(values)}."] if values else []
     if isinstance(problem, DataProblem):
         sentences.insert(0, problem.describe(case))
+    found = (_errors(bench.scene, contender.run) for contender in bench.scene.contenders)
+    if any(errors and errors.motion_differs for errors in found):
+        sentences.append(MOTION_NOTE)
     if bench.entry is bench.shipped:
         sentences.append("The shipped model, trained in advance and solved live.")
     elif bench.entry and bench.entry.label:
@@ -122,7 +131,11 @@ def _figures(series: Series) -> str:
         details |= {"projection": errors.projection, "energy drift": errors.energy_drift}
     details["symplectic defect"] = errors.symplectic_defect
     listed = (f"<span>{name} {number(value)}</span>" for name, value in details.items() if value is not None)
+    motion = (
+        f' <span class="flag motion">motion error <b>{number(errors.motion)}</b></span>'
+        * errors.motion_differs
+    )
     return (
-        f'<p><span class="figure">{number(figure)}</span> <span class="muted">{noun}</span></p>'
+        f'<p><span class="figure">{number(figure)}</span> <span class="muted">{noun}</span>{motion}</p>'
         f'<p class="details">{" · ".join(listed)}</p>'
     )
