@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import TypeVar
+from functools import cached_property
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 SECONDS_BETWEEN_POINTS = 0.05
@@ -38,7 +39,7 @@ def is_supervised() -> bool:
 
 
 def interruption_point() -> None:
-    """Never call this inside a `cached_property`: on Python 3.11, all instances share its lock."""
+    """It may block for long, so hold no lock here. That includes a `cached_property`'s: use `slow_property`."""
     if (supervision := _supervision.get()) is not None:
         began = time.perf_counter()
         supervision.intervene()
@@ -56,3 +57,10 @@ def working_time() -> float:
     """`time.perf_counter`, except that it stands still while the computation is held up."""
     supervision = _supervision.get()
     return time.perf_counter() - (supervision.seconds_held if supervision else 0.0)
+
+
+class slow_property(cached_property[Item]):
+    """A `cached_property` without Python 3.11's lock, with which one instance would hold up every other."""
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        return self if instance is None else vars(instance).setdefault(self.attrname, self.func(instance))

@@ -11,7 +11,13 @@ from typing import Any
 import numpy as np
 
 from sympdash.engine.arrays import Array, finite_array, is_traced
-from sympdash.engine.dynamics.integrate import Field, first_failure, first_success, integrate, solvers_for
+from sympdash.engine.dynamics.integrate import (
+    Field,
+    first_failure,
+    first_success,
+    integrate_in_pieces,
+    solvers_for,
+)
 from sympdash.engine.dynamics.time_grid import MAX_STEPS, SAME_TIME, pieces, subdivided
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import Diverged, InputError
@@ -245,7 +251,7 @@ class Model(ABC):
     def _verlet(
         self, x0: np.ndarray, times: np.ndarray, theta: np.ndarray, controls: np.ndarray | None
     ) -> np.ndarray:
-        return np.asarray(integrate(self.field, x0, times, theta, controls, self.substeps, "verlet").states)
+        return integrate_in_pieces(self.field, x0, times, theta, controls, self.substeps, "verlet")
 
     def advance(
         self, x0: np.ndarray, times: np.ndarray, theta: np.ndarray, controls: np.ndarray | None
@@ -271,9 +277,7 @@ class Model(ABC):
     def _attempts(
         self, x0: np.ndarray, times: np.ndarray, theta: np.ndarray, controls: np.ndarray | None
     ) -> list[Callable[[], Array]]:
-        def attempt(solver: str) -> Array:
-            return integrate(self.field, x0, times, theta, controls, self.substeps, solver).states
-
+        attempt = partial(integrate_in_pieces, self.field, x0, times, theta, controls, self.substeps)
         return [partial(attempt, solver) for solver in solvers_for(len(x0))]
 
     def _plain(self, theta: np.ndarray) -> dict[str, float]:

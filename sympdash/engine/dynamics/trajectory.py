@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from sympdash.engine.errors import InputError
 from sympdash.engine.geometry.symplectic import halves
+from sympdash.engine.interruption import slow_property
 
 if TYPE_CHECKING:
     from sympdash.engine.dynamics.model import Model
@@ -28,12 +28,12 @@ class Trajectory:
     given_state: np.ndarray | None = field(default=None, repr=False)
     """The initial state, if it was not the model's own."""
 
-    @cached_property
+    @slow_property
     def initial_error(self) -> float | None:
         """The relative error with which a reduced model represents its initial state; None for a full one."""
         return self.model.initial_error(np.array(list(self.parameters.values())), self.given_state)
 
-    @cached_property
+    @slow_property
     def states(self) -> np.ndarray:
         return self.model.to_state(self.path)
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,6 +16,7 @@ from sympdash.engine.dynamics.system import System
 from sympdash.engine.dynamics.time_grid import pieces, subdivided
 from sympdash.engine.errors import InputError
 from sympdash.engine.geometry.symplectic import halves, join
+from sympdash.engine.interruption import slow_property
 from sympdash.engine.reduction.references import References, typical_motion
 from sympdash.engine.reduction.svd import leading_modes
 
@@ -70,19 +70,19 @@ class _Record:
     typical: np.ndarray
     most_noise: float
 
-    @cached_property
+    @slow_property
     def solution(self) -> np.ndarray:
         return self.system.evolve(self.states[0], self.times, self.theta, self.controls)
 
-    @cached_property
+    @slow_property
     def moving(self) -> np.ndarray:
         return np.tile(np.sqrt(References.of(self.times, self.states, self.typical).moving), 2)
 
-    @cached_property
+    @slow_property
     def modes(self) -> list[np.ndarray]:
         return [_leading(half - half.mean(axis=0)) for half in halves(self.states)]
 
-    @cached_property
+    @slow_property
     def misses(self) -> np.ndarray:
         return self._distances(self.states)
 
@@ -100,7 +100,7 @@ class _Record:
             else "comes out altogether different"
         )
 
-    @cached_property
+    @slow_property
     def excess(self) -> float:
         """The largest miss, over what is allowed."""
         allowed = TOLERANCE * self.moving

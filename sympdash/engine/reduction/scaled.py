@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
 
 from sympdash.engine.errors import InputError
 from sympdash.engine.geometry.symplectic import halves, symplectic_inverse
-from sympdash.engine.interruption import interruption_point
+from sympdash.engine.interruption import interruption_point, slow_property
 from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.reduction.stages import CotangentLift, DenseBasis, half_norms
 from sympdash.engine.reduction.svd import Spectrum, leading_modes
@@ -46,7 +45,7 @@ class Scaled:
             scales = norms if balance and not still.any() else np.full(2, np.linalg.norm(norms) / 2**0.5)
             self.scales = scales / (3 if normalise else np.sqrt(scales.prod()))
 
-    @cached_property
+    @slow_property
     def norms(self) -> np.ndarray:
         """The squared norms of all q and all p, as they are seen."""
         return np.sum([half_norms(block) for block in self.blocks()], axis=0)

@@ -9,6 +9,7 @@ import numpy as np
 
 from sympdash.engine.dynamics.integrate import first_failure
 from sympdash.engine.geometry.symplectic import halves
+from sympdash.engine.interruption import interruptibly
 from sympdash.engine.reduction.frame import Frame
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.references import References
@@ -27,7 +28,7 @@ class Validation:
         stage = frame.stage
         bases = halves(stage.expand(np.eye(stage.dim)))
         self._times, self._grams, self._cases = data.times, np.array([v @ v.T for v in bases]), []
-        for index in indices:
+        for index in interruptibly(indices):
             states = data.states[index]
             y = stage.project(states)
             rest = states - stage.lift(y)
