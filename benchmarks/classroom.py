@@ -1,6 +1,6 @@
-"""A class on one server: how fast μ answers while others train, and what closed visits leave behind.
+"""A class on one server, on loopback: errors, swapped results, memory, and how fast μ answers.
 
-python -m benchmarks.classroom [--visitors 30] [--training 10] [--visits 200] [--steps N]
+python -m benchmarks.classroom [--visitors 100] [--minutes 10] [--shapes 160] [--pause 30]
 """
 
 from __future__ import annotations
@@ -8,11 +8,12 @@ from __future__ import annotations
 import argparse
 import asyncio
 import itertools
-import re
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Coroutine
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import psutil
@@ -20,126 +21,165 @@ import psutil
 import sympdash as sd
 from benchmarks.common import duration, print_table
 from benchmarks.serving import Served, sympdash_server
-from benchmarks.wire import TIMEOUT_SECONDS, WireVisit
+from benchmarks.students import STEPS, Answer, Lecture, heaviest_links
+from benchmarks.wire import TIMEOUT_SECONDS
 from sympdash.files.shipped import shipped_model
 from sympdash.models.cache import RunCache
 from sympdash.views.registry import PAGES
 from sympdash.views.theme import number
 
 IDLE_CHANGES = 40
-MOST_CHANGES = 2000
-PAUSE_SECONDS = 0.25
-BATCHES = 4
-# Bokeh looks every 17 s for sessions that have been closed for 15 s.
-SESSION_SECONDS = 35
-Rows = list[tuple[str, object]]
+OVERTIME = 1.5
+"""Trainings that are late may stretch the lecture this far, and are then given up."""
+HEAVY_MOMENTS = (0.25, 0.65)
+HEAVY_SECONDS = 30
+PERIODS = 10
+Rows = list[tuple[Any, ...]]
 
 
-def fresh_values() -> Iterator[float]:
-    """Values of μ that no cache has seen."""
-    return iter(np.round(np.random.default_rng(0).permutation(np.arange(4200, 6600)) / 1e4, 4).tolist())
+class Gauge:
+    """The server's peak memory in each period, and its mappings and threads at the end of it."""
+
+    def __init__(self, served: Served) -> None:
+        self._process, self._peak = psutil.Process(served.process.pid), 0
+        self.rows: Rows = []
+
+    async def follow(self) -> None:
+        while True:
+            self._peak = max(self._peak, self._process.memory_info().rss)
+            await asyncio.sleep(0.2)
+
+    def note(self, moment: str, *more: object) -> None:
+        now, maps = self._process.memory_info().rss, Path(f"/proc/{self._process.pid}/maps")
+        mappings = f"{maps.read_bytes().count(10):,}" if maps.exists() else "–"
+        sizes = (f"{size / 1e6:,.0f}" for size in (now, max(now, self._peak)))
+        self.rows.append((moment, *sizes, mappings, self._process.num_threads(), *more))
+        self._peak = 0
+
+    async def until_quiet(self) -> None:
+        """Wait for the warm-up to end."""
+        async with asyncio.timeout(TIMEOUT_SECONDS):
+            while await asyncio.to_thread(self._process.cpu_percent, 2.0) > 5:
+                pass
 
 
-async def move(visit: WireVisit, mu: float) -> float:
-    """Seconds from sending μ until the figures for it have arrived."""
-    began = time.perf_counter()
-    visit.set("μ", mu)
-    await visit.shows(f"μ = {mu:g}.", seconds=60)
-    seconds = time.perf_counter() - began
-    await asyncio.sleep(PAUSE_SECONDS)
-    return seconds
+def percentile(answers: list[Answer], share: float) -> float:
+    return float(np.percentile([answer.seconds for answer in answers] or np.nan, share))
 
 
-async def until_quiet(served: Served) -> None:
-    """Wait for the warm-up, or any other work, to end."""
-    process = psutil.Process(served.process.pid)
-    async with asyncio.timeout(TIMEOUT_SECONDS):
-        while await asyncio.to_thread(process.cpu_percent, 2.0) > 5:
-            pass
+async def parts(lecture: Lecture, asked: argparse.Namespace) -> list[Coroutine[Any, Any, None]]:
+    """Everyone but the heavy five arrives at once. Of those, half train, a third explore, and the rest watch."""
+    others, links, shipped = asked.visitors - 5, heaviest_links(), shipped_model().run
+    trainers, pages = others // 2, itertools.cycle([*PAGES, "workbench", "workbench"])
+    explored = [next(pages) for _ in range(others // 3)]
+    paths = [f"workbench?option.steps={STEPS}"] * trainers + explored
+    visits = await asyncio.gather(*map(lecture.open, paths + ["workbench"] * (others - len(paths))))
+    began, seconds = time.monotonic(), 60 * asked.minutes
+    turns = [(began + 0.85 * seconds * shape / asked.shapes, shape) for shape in range(asked.shapes)]
+    untrained = sd.Run.describe(sd.LinearWave(), "sae", 4, steps=STEPS)
 
+    async def overload(path: str, trains: bool) -> None:
+        for moment in HEAVY_MOMENTS:
+            await asyncio.sleep(began + moment * seconds - time.monotonic())
+            await lecture.overload(path, trains, min(HEAVY_SECONDS, seconds / 4))
 
-async def lecture(served: Served, cache: Path, visitors: int, training: int, steps: int | None) -> Rows:
-    """One visitor alone, then all of them: some train their own seeds while everyone in turn moves μ."""
-    url, values = f"{served.url}/workbench", fresh_values()
-    await until_quiet(served)
-    alone = await WireVisit.open(url)
-    await alone.shows("times below PSD")
-    idle = [await move(alone, next(values)) for _ in range(IDLE_CHANGES)]
-
-    options, seeds = {} if steps is None else {"steps": steps}, range(1, training + 1)
-    query = "".join(f"&option.{name}={value}" for name, value in options.items())
-    links = [f"{url}?seed={seed}{query}" for seed in seeds] + [url] * (visitors - training - 1)
-    began = time.perf_counter()
-    crowd = [*await asyncio.gather(*map(WireVisit.open, links)), alone]
-    arrival, began = time.perf_counter() - began, time.perf_counter()
-    for visit in crowd[:training]:
-        visit.click("Train")
-    finished = asyncio.gather(*(visit.shows("Finished in") for visit in crowd[:training]))
-    loaded = []
-    for visit in itertools.islice(itertools.cycle(reversed(crowd)), MOST_CHANGES):
-        if finished.done():
-            break
-        loaded.append(await move(visit, next(values)))
-    await finished
-    trained = time.perf_counter() - began
-
-    runs = [sd.Run.describe(sd.LinearWave(), "sae", 4, seed, **options) for seed in seeds]
-    models = [RunCache(cache / "runs").load(run.key) for run in runs]
-    own = 0
-    for visit, model in itertools.zip_longest(crowd, models, fillvalue=shipped_model()):
-        await move(visit, mu := next(values))
-        shown = re.findall(r'card sae".*?class="figure">([^<]+)', visit.text)
-        own += model is not None and shown == [number(model.errors(mu=mu).reduction)]
-        await visit.close()
-    usual, slow = np.median(idle), np.percentile(loaded, 95)
+    end = began + seconds
     return [
-        (f"{visitors - 1} visitors arrive at once", duration(arrival)),
-        (f"{training} trainings, first click to last result", duration(trained)),
-        (
-            "μ change alone: median, 95th percentile",
-            f"{duration(usual)}, {duration(np.percentile(idle, 95))}",
+        *(
+            lecture.train(visit, untrained, turns[n::trainers], end)
+            for n, visit in enumerate(visits[:trainers])
         ),
-        (f"μ change in class ({len(loaded)}): the same", f"{duration(np.median(loaded))}, {duration(slow)}"),
-        ("95th percentile in class over the median alone", f"{slow / usual:.2f}"),
-        ("visitors shown their own model's error", f"{own} of {visitors}"),
-        ("errors", sum(len(visit.errors) for visit in crowd) + served.output.count("Traceback")),
+        *(
+            lecture.explore(visit, page, end)
+            for visit, page in zip(visits[trainers:], explored, strict=False)
+        ),
+        *(lecture.watch(visit, shipped, end) for visit in visits[len(paths) :]),
+        *(overload(*link) for link in links),
     ]
 
 
-async def comings_and_goings(served: Served, visits: int) -> Rows:
-    """Threads and memory after each batch of visits, which go round the pages, has been closed."""
-    process, pages, values = psutil.Process(served.process.pid), itertools.cycle(PAGES), fresh_values()
-    rows: Rows = []
-    for batch, count in enumerate([len(PAGES)] + [visits // BATCHES] * BATCHES):
-        for slug in itertools.islice(pages, count):
-            visit = await WireVisit.open(f"{served.url}/{slug}")
-            if slug == "workbench":
-                await move(visit, next(values))
-            await visit.close()
-        await asyncio.sleep(SESSION_SECONDS)
-        await until_quiet(served)
-        name = f"after {batch * count} more visits" if batch else "after one visit to each page"
-        rows.append((name, f"{process.num_threads()} threads, {process.memory_info().rss / 1e6:.0f} MB"))
-    return [*rows, ("errors", served.output.count("Traceback"))]
+async def hold(served: Served, lecture: Lecture, asked: argparse.Namespace) -> tuple[Rows, Rows]:
+    gauge, idle = Gauge(served), []
+    await gauge.until_quiet()
+    alone = await lecture.open("workbench")
+    await alone.shows("times below PSD")
+    for _ in range(IDLE_CHANGES):
+        idle.append(await lecture.move_mu(alone, shipped_model().run))
+        await asyncio.sleep(0.25)
+    await alone.close()
+    gauge.note("idle", 0, duration(percentile(idle, 95)))
+    following, began = asyncio.create_task(gauge.follow()), time.monotonic()
+    tasks = list(map(asyncio.create_task, await parts(lecture, asked)))
+    arrival, began = time.monotonic() - began, time.monotonic()
+    gauge.note("all have arrived", 0, "–")
+    for _ in range(int(OVERTIME * PERIODS)):
+        earlier = len(lecture.answers)
+        _, late = await asyncio.wait(tasks, timeout=60 * asked.minutes / PERIODS)
+        slow = duration(percentile(lecture.answers[earlier:], 95))
+        gauge.note(f"{time.monotonic() - began:.0f} s", len(lecture.trained), slow)
+        if not late:
+            break
+    for task in (*late, following):
+        task.cancel()
+    failures = [repr(task.exception()) for task in tasks if task not in late and task.exception()]
+    for visit in lecture.visits:
+        failures += visit.errors
+        await visit.close()
+    print(*(failure[:1000] for failure in failures), sep="\n")
+    usual, slow = percentile(idle, 50), percentile(lecture.answers, 95)
+    return gauge.rows, [
+        (f"{asked.visitors - 5} visitors arrive at once", duration(arrival)),
+        ("distinct shapes trained", f"{len(lecture.trained)} of {asked.shapes}"),
+        ("controls changed, of those seen", f"{len(+lecture.changes)} of {len(lecture.changes)}"),
+        ("μ alone: median, 95th percentile", f"{duration(usual)}, {duration(percentile(idle, 95))}"),
+        (
+            f"μ in class, {len(lecture.answers):,} changes: the same",
+            f"{duration(percentile(lecture.answers, 50))}, {duration(slow)}",
+        ),
+        ("95th percentile in class over the median alone", f"{slow / usual:.2f}"),
+        ("visitors still waiting at the end", len(late)),
+        ("errors", len(failures) + served.output.count("Traceback")),
+    ]
+
+
+def swapped(lecture: Lecture, runs: RunCache) -> int:
+    """How many answers differ from what this process computes for that visitor's own settings and model."""
+    wave, wrong = sd.LinearWave(), 0
+    linear = cache(lambda method, dim: sd.reduce(wave, method, dim))
+    for run, answers in itertools.groupby(sorted(lecture.answers, key=lambda a: a.run.key), lambda a: a.run):
+        models = {method: linear(method, run.dim) for method in ("pod", "psd")}
+        if run in lecture.trained:
+            models["sae"] = runs.load_run(run.key).record.best
+        elif run == shipped_model().run:
+            models["sae"] = shipped_model()
+        for answer in answers:
+            right = {method: number(model.errors(mu=answer.mu).reduction) for method, model in models.items()}
+            wrong += answer.figures != right
+    return wrong
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--visitors", type=int, default=30, help="0 skips the class")
-    parser.add_argument("--training", type=int, default=10, help="how many of them train")
-    parser.add_argument("--visits", type=int, default=200, help="0 skips the search for leaks")
-    parser.add_argument("--steps", type=int, help="of each training, if not the default")
+    parser.add_argument("--visitors", type=int, default=100, help="five of them open the heaviest views")
+    parser.add_argument("--minutes", type=float, default=10)
+    parser.add_argument(
+        "--shapes", type=int, default=160, help=f"of networks, each trained for {STEPS} steps"
+    )
+    parser.add_argument("--pause", type=float, default=30, help="mean seconds between a visitor's actions")
     asked = parser.parse_args()
-    if asked.visitors and not 0 < asked.training < asked.visitors <= 100:
-        parser.error("there must be at most 100 visitors, of whom some but not all train")
-    with tempfile.TemporaryDirectory() as cache:
-        if asked.visitors:
-            with sympdash_server(cache=Path(cache)) as served:
-                work = lecture(served, Path(cache), asked.visitors, asked.training, asked.steps)
-                print_table(["a class", "measured"], asyncio.run(work))
-        if asked.visits:
-            with sympdash_server(cache=Path(cache)) as served:
-                print_table(["the server", "holds"], asyncio.run(comings_and_goings(served, asked.visits)))
+    if not (8 <= asked.visitors <= 100 and 0 < asked.minutes <= 10 and 0 < asked.shapes <= 300):
+        parser.error("the bounds are 8 to 100 visitors, ten minutes and 300 shapes")
+    if asked.pause < 1:
+        parser.error("the pause must be at least a second")
+    with tempfile.TemporaryDirectory() as folder:
+        with sympdash_server(cache=Path(folder)) as served:
+            lecture = Lecture(served.url, asked.pause)
+            over_time, totals = asyncio.run(hold(served, lecture, asked))
+            if "Traceback" in served.output:
+                print(served.output[-6000:])
+        print_table(["at", "MB", "peak MB", "mappings", "threads", "shapes", "μ, 95th percentile"], over_time)
+        wrong = f"{swapped(lecture, RunCache(Path(folder) / 'runs'))} of {len(lecture.answers):,}"
+        print_table(["a class", "measured"], [*totals, ("swapped or wrong results", wrong)])
 
 
 if __name__ == "__main__":
