@@ -17,7 +17,7 @@ from jax.tree_util import PyTreeDef, register_static
 
 from sympdash.engine.traces import constants, equations
 
-CAPACITY = 60_000
+CAPACITY = 120_000
 """The size of all the code that is kept, in equations of its jaxprs."""
 LEAST_SIZE = 200
 LASTING = 40

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,8 +14,6 @@ from jax.extend.core import ClosedJaxpr, Jaxpr
 
 from sympdash.engine.arrays import Array
 
-DERIVATIVE_ORDERS = 2
-"""Training and Newton's method differentiate a field, which is a gradient itself."""
 _ENGINE = str(Path(__file__).parent)
 
 
@@ -48,8 +45,8 @@ def constants(jaxpr: Any) -> list[Array]:
     return list({id(c): c for part in _nested(jaxpr) for c in getattr(part, "consts", ())}.values())
 
 
-def describe(jitted: Any, *arguments: Any, orders: int = DERIVATIVE_ORDERS) -> Description:
-    """Equal descriptions mean equal values and derivatives, for arguments like these."""
+def describe(jitted: Any, *arguments: Any, orders: int) -> Description:
+    """Equal descriptions mean equal values and `orders` derivatives, for arguments like these."""
     traced = jitted.trace(*arguments)
     text = traced.lower().as_text()
     plain = traced.lojax.jaxpr  # With JAX's higher primitives, such as that of `custom_root`, laid open.
@@ -57,12 +54,12 @@ def describe(jitted: Any, *arguments: Any, orders: int = DERIVATIVE_ORDERS) -> D
     omitted = tuple(map(digest, constants(plain))) if "jax.const" in text else ()
     opaque = tuple(e.params["callback"] for e in equations(plain) if "callback" in e.params)
     if orders and any(map(_has_users_rule, equations(traced.jaxpr))):
-        with suppress(Exception):  # Whatever JAX raises, it cannot take this derivative.
+        try:
             derivative = describe(_derivative(jitted), *arguments, orders=orders - 1)
-            omitted += (derivative.text, *derivative.omitted)
-            return Description(text, omitted, opaque + derivative.opaque)
-        if orders == DERIVATIVE_ORDERS:
-            opaque += (object(),)  # Its rules may still serve a derivative by some of the arguments.
+        except Exception:  # JAX cannot take this derivative, but the rules may serve one by fewer arguments.
+            return Description(text, omitted, (*opaque, object()))
+        omitted += (derivative.text, *derivative.omitted)
+        opaque += derivative.opaque
     return Description(text, omitted, opaque)
 
 

@@ -43,5 +43,5 @@ def staged(function: Callable[..., Array], name: str, shape: tuple[int, ...], *a
         raise InputError(f"{name} returns shape {result.shape}, but must return {needed}.")
     outlines = jax.eval_shape(lambda *values: values, traced.consts, *arguments)
     unnamed = _Program(None, traced.jaxpr)
-    description = describe(jax.jit(lambda *values: unnamed(*values), keep_unused=True), *outlines)
+    description = describe(jax.jit(lambda *values: unnamed(*values), keep_unused=True), *outlines, orders=1)
     return Partial(_Program(description, traced.jaxpr), list(traced.consts))

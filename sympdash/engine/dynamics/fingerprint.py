@@ -15,7 +15,9 @@ SAMPLES = 64
 
 
 def fingerprint(system: System) -> str:
-    energy, start = describe(system.total_energy, system.start(system.centre), system.centre), _start(system)
+    # Training and Newton's method differentiate the field, which is a gradient itself.
+    energy = describe(system.total_energy, system.start(system.centre), system.centre, orders=2)
+    start = _start(system)
     forcing = None if system.forcing is None else digest(system.forcing)
     settings = system.parameters, system.t_end, system.steps, system.substeps, system.margin, forcing
     rest = [*energy.omitted, *start.omitted, *_declarations(system)]
