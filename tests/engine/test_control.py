@@ -38,6 +38,7 @@ def test_linear_quadratic_control_converges_at_second_order_to_the_riccati_solut
         result = sd.optimal_control(
             sd.TwoOscillators(),
             times=times,
+            substeps=1,
             weight=weight,
             running=lambda x, u, theta, t: x @ x / 2,
             terminal=lambda x, theta: x @ energy @ x / 2,

@@ -37,7 +37,15 @@ def cayley_states(matrix, x0, h, steps, pushes=0):
 def test_second_order_in_phase_and_energy_on_the_pendulum(pendulum, integrator):
     modulus, phase_errors, energy_errors = np.sin(0.5), [], []
     for steps in STEPS:
-        run = pendulum.solve(g=1.0, times=np.linspace(0, 5, steps + 1), integrator=integrator)
+        system = sd.System(
+            pendulum.hamiltonian,
+            pendulum.initial_state,
+            pendulum.parameters,
+            t_end=5,
+            steps=steps,
+            separable=True,
+        )
+        run = system.solve(g=1.0, integrator=integrator)
         _, cn, dn, _ = ellipj(run.times, modulus**2)
         phase_errors.append(np.abs(run.q[:, 0] - 2 * np.arcsin(modulus * cn / dn)).max())
         energy_errors.append(np.ptp(run.p**2 / 2 + 1 - np.cos(run.q)))

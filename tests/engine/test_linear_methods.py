@@ -67,12 +67,15 @@ def test_symplectic_bases_are_symplectic_and_keep_the_energy(paper_data, method,
     assert errors.energy_drift < 1e-10
 
 
+def cloud(states):
+    """Any states as snapshots, to test a basis on."""
+    return sd.Snapshots(states, np.arange(len(states)), system=sd.TwoOscillators(), _solved=True)
+
+
 @given(st.integers(0, 1000))
 def test_richer_symplectic_bases_are_never_worse_than_the_cotangent_lift(seed):
     random = np.random.default_rng(seed)
-    data = sd.Snapshots(
-        random.normal(size=(12, 4)) @ random.normal(size=(4, 4)), np.arange(12), system=sd.TwoOscillators()
-    )
+    data = cloud(random.normal(size=(12, 4)) @ random.normal(size=(4, 4)))
 
     def error(method):
         rom = sd.reduce(data, method, dim=2)
@@ -85,7 +88,7 @@ def test_richer_symplectic_bases_are_never_worse_than_the_cotangent_lift(seed):
 def test_optimising_finds_an_invariant_plane_that_no_cotangent_lift_holds():
     plane = np.array([[1, 0.3, 0.2, 0.8], [0.1, -0.4, 1, 0.3]])
     states = np.random.default_rng(0).normal(size=(30, 2)) @ plane
-    data = sd.Snapshots(states, np.arange(30), system=sd.TwoOscillators())
+    data = cloud(states)
     assert sd.reduce(data, "psd", dim=2).errors(against=data).projection > 0.1
     assert sd.reduce(data, "psd-optimized", dim=2).errors(against=data).projection < 1e-8
 

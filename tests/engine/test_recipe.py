@@ -30,10 +30,10 @@ def test_even_the_quick_preset_meets_the_default_target_over_the_whole_range(wav
     assert quick.errors(against=sd.snapshots(wave.system, margin=0, count=7)).reduction <= 0.025
 
 
-def test_the_kept_model_has_the_lowest_reduction_error_on_trajectories_that_training_never_saw(wave, quick):
+def test_the_kept_model_has_the_lowest_motion_error_on_trajectories_that_training_never_saw(wave, quick):
     held = wave.interior()
     lowest = min(c.validation for c in quick.history if c.validation is not None)
-    assert quick.errors(against=wave.select(held)).reduction == pytest.approx(lowest, rel=1e-6)
+    assert quick.errors(against=wave.select(held)).motion == pytest.approx(lowest, rel=1e-6)
 
     spoiled = wave.states.copy()
     spoiled[held] *= 2

@@ -28,11 +28,12 @@ class Uncertainty(NamedTuple):
 
 
 def _held_out_error(misfit: Misfit, against: Snapshots) -> float:
-    errors = []
+    model, errors = misfit.model, []
     for index, states in enumerate(against.states):
-        named = {name: values[index] for name, values in against.parameters.items()}
+        theta = model.theta(**{name: values[index] for name, values in against.parameters.items()})
         controls = None if against.controls is None else against.controls[index]
-        run = misfit.model.solve(initial_state=states[0], times=against.times, controls=controls, **named)
+        path = model.evolve(model.from_state(states[0]), against.times, theta, controls)
+        run = model.trajectory(against.times, path, theta, controls)
         errors.append(run.read(misfit.sensors) - states[:, misfit.sensors])
     return _rms(np.array(errors))
 

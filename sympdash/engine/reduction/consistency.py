@@ -174,7 +174,9 @@ def _likely_cause(record: _Record) -> str:
             return cause
     energy, gradient = record.system.energy_and_gradient(states, record.theta)
     rates = np.diff(q, axis=0) / np.diff(times)[:, None]
-    of_data, of_system = (np.linalg.norm((v[1:] + v[:-1]) / 2 - rates) for v in (p, halves(gradient)[1]))
+    of_data, of_system = (
+        np.linalg.norm(((v[1:] + v[:-1]) / 2 - rates) @ record.modes[0]) for v in (p, halves(gradient)[1])
+    )
     if of_data < of_system / 2:
         return "Their second half seems to hold velocities. It must hold momenta: multiply it by the mass."
     trend = np.corrcoef(times, energy)[0, 1] if np.ptp(energy) > 0 else 0

@@ -137,6 +137,7 @@ def fit_network(
         training.precision,
         validate_every=STRIDE * math.ceil(solver_steps / (3 * STRIDE)),
         keep_best=training.checkpoint == "best",
+        tries_untrained=training.checkpoint == "best" and not training.clock,
     )
     loss_data = _loss_data(samples, frame, training)
     loss: Callable[..., Array] = Loss(frame.latent, dynamics, training.penalty_weight > 0)

@@ -52,6 +52,8 @@ class Plan:
     validate_every: int
     """A multiple of `STRIDE`."""
     keep_best: bool
+    tries_untrained: bool = False
+    """A network may start as a good linear model, which on a stiff system training can fail to beat."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,8 +158,7 @@ def train(
                 best, lowest = weights, error
             if not plan.keep_best or lowest == math.inf:
                 best = weights
-            # A network may start as a good linear model, which on a stiff system training can fail to beat.
-            if done and plan.keep_best and (error := validate(untrained)) < lowest:
+            if done and plan.tries_untrained and (error := validate(untrained)) < lowest:
                 best, history = untrained, (Checkpoint(0, first_loss, error), *history)
         now = working_time()
         seconds, resumed = seconds + now - resumed, now
