@@ -28,17 +28,21 @@ def free_port() -> int:
         return probe.getsockname()[1]
 
 
+def wait_until_listening(process: subprocess.Popen[bytes], port: int) -> None:
+    deadline = time.monotonic() + TIMEOUT_MS / 1000
+    while not _listens(port):
+        if process.poll() is not None or time.monotonic() > deadline:
+            raise RuntimeError(f"It did not start: {process.args}")
+        time.sleep(0.1)
+
+
 @contextmanager
 def running(command: list[str], port: int) -> Iterator[subprocess.Popen[bytes]]:
     """Run a server with an empty cache of its own, from when it listens on `port` until the block ends."""
     with tempfile.TemporaryDirectory() as cache:
         process = subprocess.Popen(command, env=os.environ | {"SYMPDASH_CACHE_DIR": cache})
         try:
-            deadline = time.monotonic() + TIMEOUT_MS / 1000
-            while not _listens(port):
-                if process.poll() is not None or time.monotonic() > deadline:
-                    raise RuntimeError(f"The server did not start: {' '.join(command)}")
-                time.sleep(0.1)
+            wait_until_listening(process, port)
             yield process
         finally:
             process.kill()

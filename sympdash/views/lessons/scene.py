@@ -82,6 +82,7 @@ class Camera(JSComponent):
         self.curve(plot, self._axes, theme.MUTED_COLOR, width=1.2)
         text = models.Text(
             text_color=theme.MUTED_COLOR,
+            text_font="sans-serif",
             text_font_size="15px",
             text_font_style="bold",
             text_align="center",
