@@ -27,8 +27,8 @@ from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.systems import SYSTEMS
 from sympdash.files.script import file_stem
 from sympdash.files.snapshots.layout import LAYOUT
+from sympdash.interrupts import INTERRUPTED
 
-INTERRUPTED = 130
 _SAMPLING = "Snapshots of a system"
 
 
