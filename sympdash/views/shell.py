@@ -43,6 +43,7 @@ _THEME = {
     "dark": {"palette": {"primary": {"main": "#7db8e8"}, "default": {"dark": "#9e9e9e"}}, **_SHARED_THEME},
 }
 _PAGE_SX = {
+    "scrollbarColor": "#8888 transparent",
     "& .header": {
         "backgroundColor": "#17324d",
         "backgroundImage": "none",

@@ -22,6 +22,8 @@ FULL_COLOR = "#8A9099"
 MUTED_COLOR = "#80868F"
 WARNING_COLOR = "#C98500"
 LINE_WIDTH = 2.5
+# Bokeh names Helvetica alone, and Firefox draws a serif face where that is missing.
+PLOT_FONT = "Helvetica, Arial, sans-serif"
 # For `css` and `styles`: these follow the theme switch.
 MUTED_TEXT = "var(--panel-on-secondary-color, #666)"
 DIVIDER = "var(--divider-color, #8884)"
@@ -144,6 +146,9 @@ def _finish(plot: Any) -> None:
     plot.toolbar.logo = None
     plot.toolbar.autohide = True
     plot.toolbar_inner = True
+    plot.axis.axis_label_text_font = plot.axis.major_label_text_font = PLOT_FONT
+    if plot.title is not None:
+        plot.title.text_font = PLOT_FONT
     for axis, lines in (
         *zip(plot.xaxis, plot.xgrid, strict=False),
         *zip(plot.yaxis, plot.ygrid, strict=False),

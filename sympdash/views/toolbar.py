@@ -21,10 +21,12 @@ a { color: inherit; opacity: 0.85; padding: 12px 10px; text-decoration: none; wh
     border-bottom: 3px solid transparent; }
 a:hover, a[aria-current] { opacity: 1; }
 a[aria-current] { border-color: #4fd1ab; font-weight: 700; }
-select { font: inherit; color: inherit; background: none; cursor: pointer; padding: 5px 12px;
-    border: 1px solid #fff7; border-radius: 16px; }
+/* WebKit would draw its own white box under the white text, and an iPhone zooms in on type under 16px. */
+select { display: none; flex: 1; width: 100%; min-width: 0; max-width: 20em; padding: 5px 26px 5px 12px;
+    appearance: none; border: 1px solid #fff7; border-radius: 16px; font: inherit; font-size: 16px; color: inherit;
+    text-overflow: ellipsis; cursor: pointer;
+    background: conic-gradient(from -45deg at bottom, white 90deg, #0000 0) right 10px center / 10px 5px no-repeat; }
 option { color: black; }
-select { display: none; min-width: 0; flex: 1; width: 100%; max-width: 20em; }
 .messages { position: fixed; right: 16px; bottom: 16px; max-width: min(28rem, 90vw); }
 .messages p { background: #323a45; border-left: 4px solid #e69f00; border-radius: 4px; padding: 10px 14px;
     margin: 8px 0 0; font-size: 1rem; box-shadow: 0 2px 8px #0006; overflow-wrap: anywhere; cursor: pointer; }

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 import param
 from bokeh import models
+from bokeh.core.properties import value
 from panel.custom import JSComponent
 
 from sympdash.views import theme
@@ -82,7 +83,7 @@ class Camera(JSComponent):
         self.curve(plot, self._axes, theme.MUTED_COLOR, width=1.2)
         text = models.Text(
             text_color=theme.MUTED_COLOR,
-            text_font="sans-serif",
+            text_font=value(theme.PLOT_FONT),
             text_font_size="15px",
             text_font_style="bold",
             text_align="center",
