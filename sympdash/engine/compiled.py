@@ -23,6 +23,7 @@ LEAST_SIZE = 200
 LASTING = 40
 """Code that is used again after this many others were made has outlived its training, and may fill half the room."""
 LARGEST_AT_ONCE = 12
+"""So many fit however large they are, or a system with huge constants would flush out its own code at each call."""
 BYTES_PER_EQUATION = 10_000
 """Converts constants, which compiled code holds copies of, into a size."""
 
@@ -106,7 +107,6 @@ def _specialised(function: Callable[..., Any], structure: PyTreeDef, options: An
 
 def _keep(key: Hashable, call: Any, structure: PyTreeDef, leaves: list[Any]) -> _Code:
     global _clock
-    # The limit keeps a system with huge constants from flushing out its own code at every call.
     size = min(max(LEAST_SIZE, _size(call.trace(*leaves).jaxpr)), CAPACITY // LARGEST_AT_ONCE)
     _clock += 1
     new = _kept.setdefault(key, _Code(key, call, frozenset(map(id, _parts(structure))), size, _clock, _clock))
@@ -131,7 +131,7 @@ def _fitting(codes: list[_Code], room: int) -> list[_Code]:
 
 
 def _size(jaxpr: Any) -> int:
-    held = sum(constant.nbytes for constant in constants(jaxpr))
+    held = sum(getattr(constant, "nbytes", 0) for constant in constants(jaxpr))
     return held // BYTES_PER_EQUATION + len(equations(jaxpr))
 
 

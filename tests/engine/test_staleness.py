@@ -125,6 +125,24 @@ def test_the_adjoint_follows_an_edit_of_the_cost(edit):
         np.testing.assert_allclose(found.gradient.initial_state, edited(scale))
 
 
+def test_an_array_that_is_edited_in_place_under_a_jit_counts():
+    array, fingerprints = RAMP.copy(), set()
+    function = jax.jit(lambda x: array * x)
+    for scale in (1.0, 3.0):
+        array[:] = edited(scale)
+        found = sd.adjoint(
+            lambda x, u, theta, t: 0 * x,
+            terminal=lambda x, theta: function(x).sum(),
+            initial_state=np.ones(SIZE),
+            times=[0, 1],
+        )
+        system = springs(function)
+        fingerprints.add(fingerprint(system))
+        assert found.cost == pytest.approx(array.sum())
+        assert system.energy(np.ones(2 * SIZE), np.zeros(0)) == pytest.approx((SIZE + array.sum()) / 2)
+    assert len(fingerprints) == 2
+
+
 def test_a_system_stays_as_it_was_made_when_its_variables_change():
     array, factor = RAMP.copy(), 1.0
     system = springs(lambda q: factor * array * q)
