@@ -194,7 +194,7 @@ def test_long_times_stay_within_the_data_and_keep_energy_apart_from_accuracy():
     result = LongTimesLesson().result
     assert over_trip(result.pod.fit_error, -1) < 1.2 * over_trip(result.pod.fit_error, 0) < 0.01
     assert "stays within the training data" in words(result)
-    assert result.pod.energy_drift > 1
+    assert 1 < result.pod.energy_drift < 100  # more would leave no wave to watch
     assert answer(result) == "By over 100%"
     for model in (result.psd, result.small_psd):
         assert model.energy_drift < 1e-10

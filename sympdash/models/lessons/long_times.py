@@ -120,7 +120,7 @@ class LongTimes:
 class LongTimesLesson(Lesson):
     title = "What structure buys over long times"
 
-    dim = Dimension(48, bounds=(12, 56), step=2, label="Basis vectors", doc="The latent dimension 2n.")
+    dim = Dimension(46, bounds=(12, 56), step=2, label="Basis vectors", doc="The latent dimension 2n.")
     trips = param.Integer(15, bounds=(3, 30), label="Round trips", doc="How long the models run.")
     balance = param.Boolean(False, label="Balance q and p for POD", doc="Rescale them to equal size first.")
 
