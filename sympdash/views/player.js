@@ -105,7 +105,7 @@ export function render({ model, view }) {
   }
 
   function reload() {
-    const clocks = tracks.map(timesOf).filter((times) => times.length)
+    const clocks = tracks.filter(({ tags: [, , setsClock] }) => setsClock).map(timesOf).filter((times) => times.length)
     start = clocks.length ? Math.min(...clocks.map((times) => times[0])) : 0
     span = Math.max(start, ...clocks.map((times) => times[times.length - 1])) - start
     steps = Math.max(2, ...clocks.map((times) => times.length)) - 1

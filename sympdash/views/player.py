@@ -21,10 +21,12 @@ class Track:
     repainted without the rest of their figure.
     """
 
-    def __init__(self, kind: str, columns: tuple[str, ...], share: float = 0.0) -> None:
+    def __init__(
+        self, kind: str, columns: tuple[str, ...], share: float = 0.0, sets_clock: bool = True
+    ) -> None:
         self.source = ColumnDataSource({name: [] for name in columns}, syncable=False)
         # One row, whose cells are whole arrays: they travel as binary buffers and keep their shapes.
-        self.frames = ColumnDataSource(syncable=False, tags=[self.source, kind])
+        self.frames = ColumnDataSource(syncable=False, tags=[self.source, kind, sets_clock])
         self.share = share
         self.clear()
 
@@ -73,9 +75,12 @@ class Player(JSComponent):
         """The latest `share` of the clock along a path. Each column is (K,)."""
         return self._add(Track("trail", columns, share))
 
-    def point(self, *columns: str) -> Track:
-        """The current point of a path. Each column is (K,). With `vspan` it makes a time cursor."""
-        return self._add(Track("trail", columns))
+    def point(self, *columns: str, sets_clock: bool = True) -> Track:
+        """The current point of a path. Each column is (K,). With `vspan` it makes a time cursor.
+
+        A track that is left out of date while it is hidden must not set the clock.
+        """
+        return self._add(Track("trail", columns, sets_clock=sets_clock))
 
     def images(self, *columns: str) -> Track:
         """A picture per frame, for an `image` glyph. Each column is (K, rows, columns)."""

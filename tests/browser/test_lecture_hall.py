@@ -111,6 +111,15 @@ def test_a_curve_that_blows_up_stays_within_its_frame(server, page):
     assert outside == 0
 
 
+def test_a_hidden_tab_does_not_keep_the_clock_at_an_earlier_time_span(server, page):
+    visit(page, f"{server}/workbench?horizon=2&playing=false&position=1")
+    expect(page.locator(".clock")).to_have_text("t = 2.000")
+    page.get_by_role("tab", name="Network").click()
+    page.wait_for_url("**tab=network*")
+    page.get_by_role("slider").nth(1).press("Home")
+    expect(page.locator(".clock")).to_have_text("t = 1.000")
+
+
 def test_a_lesson_is_marked_while_it_is_recomputed_and_can_be_reset(server, page):
     visit(page, f"{server}/torus?p2=0.5&t_end=910&azimuth=40&guess=A&playing=false")
     # The mark may be gone before anyone looks for it.

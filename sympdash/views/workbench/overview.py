@@ -32,7 +32,8 @@ class Overview:
             {"x": [], "y": [], "color": []}, name="checkpoints", syncable=False
         )
         self._training.plot.add_glyph(self._checkpoints, Scatter(size=8, fill_color="color", line_color=None))
-        self._now, self._dot = player.point("t", "q", "p"), Scatter(x="q", y="p", size=11, line_color=None)
+        self._now = player.point("t", "q", "p", sets_clock=False)
+        self._dot = Scatter(x="q", y="p", size=11, line_color=None)
         self._latent.plot.add_glyph(self._now.source, self._dot, level="overlay")
         self._beyond = ColumnDataSource({"x0": [], "x1": []}, syncable=False)
         band = VStrip(fill_color=theme.WARNING_COLOR, fill_alpha=0.18, line_color=None)
