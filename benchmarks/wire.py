@@ -104,7 +104,7 @@ class WireVisit:
 
     async def close(self) -> None:
         self._socket.close()
-        await self._listener
+        await asyncio.shield(self._listener)
 
     def _shown(self) -> Iterator[Model]:
         """The models that the roots lead to. Plots are left out."""

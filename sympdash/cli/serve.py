@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from sympdash.cli.system_spec import load_system
+from sympdash.engine.cores import compute_in_the_caller
 from sympdash.interrupts import quitting_at_ctrl_c
 
 
@@ -34,6 +35,7 @@ def serve(
     Example: sympdash serve --show --system chain.py:chain
     """
     with quitting_at_ctrl_c():
+        compute_in_the_caller()
         source = None if system is None else load_system(system)
 
         from sympdash.views.server import DashboardServer

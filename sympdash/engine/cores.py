@@ -1,10 +1,11 @@
-"""How many cores BLAS uses. Most arrays here are too small to gain from a second."""
+"""How many cores BLAS and XLA use. Most arrays here are too small to gain from a second."""
 
 from __future__ import annotations
 
 from functools import cache
 from typing import Any
 
+import jax
 import scipy.linalg  # noqa: F401 (SciPy has a BLAS of its own, which must be loaded to be found)
 from threadpoolctl import ThreadpoolController
 
@@ -18,3 +19,11 @@ def one_blas_thread() -> Any:
     their number, and training would turn that into another model.
     """
     return _controller().limit(limits=1, user_api="blas")
+
+
+def compute_in_the_caller() -> None:
+    """Have XLA run each computation where it is called. This takes effect only before JAX's first one.
+
+    Otherwise they share a few threads of XLA's own, and a short one waits there for other callers' long ones.
+    """
+    jax.config.update("jax_cpu_enable_async_dispatch", False)

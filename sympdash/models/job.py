@@ -19,9 +19,6 @@ if TYPE_CHECKING:
     from sympdash.models.queue import JobQueue, Ticket
 
 Value = TypeVar("Value")
-NICENESS = 5
-"""A third of a page's share of a core. With less, a job that holds Python's lock would be slow to hand it back."""
-
 log = logging.getLogger(__name__)
 _current: ContextVar[Job | None] = ContextVar("job", default=None)
 
@@ -80,13 +77,13 @@ class Job:
         self._stopped = True
         self._go.set()
 
-    def lower_priority(self) -> None:
+    def lower_priority(self, niceness: int) -> None:
         """Only Linux gives each thread a niceness of its own."""
         if sys.platform == "linux" and self._thread and self._thread.native_id and not self._lowered:
             self._lowered = True
             usual = os.getpriority(os.PRIO_PROCESS, os.getpid())
             with suppress(OSError):
-                os.setpriority(os.PRIO_PROCESS, self._thread.native_id, usual + NICENESS)
+                os.setpriority(os.PRIO_PROCESS, self._thread.native_id, usual + niceness)
 
     def _intervene(self) -> None:
         if not self._go.is_set():

@@ -138,7 +138,7 @@ class Demand:
         width, rows = 2 * self.size, (self.count + self.given) * self.times
         modes = self.dim + OVERSAMPLING + SUMMARY_MODES * (self.method == "psd-optimized")
         if rows <= EXACT_SIZE:
-            svd = 4 * rows * width
+            svd = 5 * rows * width
         elif self.size <= EXACT_SIZE:
             svd = 3 * min(rows, PANEL_ROWS + self.times) * width
         else:

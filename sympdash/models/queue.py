@@ -149,10 +149,12 @@ class JobQueue:
         workers: int = 1,
         capacity: int = 200,
         turn: float = 10.0,
-        prompt_turn: float = 0.3,
+        prompt_turn: float = 0.5,
         memory: float = math.inf,
     ) -> None:
         self.capacity, self.policy = capacity, Policy(workers, turn, prompt_turn, memory)
+        self.niceness = 0
+        """By how much to lower the priority of jobs in the background."""
         self.parts: dict[Hashable, Part] = {}
         self._changed = threading.Condition()
         self._jobs: list[Job] = []
@@ -243,8 +245,8 @@ class JobQueue:
                     job.stop()
                 else:
                     job.hold()
-                if not job.prompt or self.policy.is_heavy(job):
-                    job.lower_priority()
+                if self.niceness and self.policy.is_background(job):
+                    job.lower_priority(self.niceness)
 
     def _keep_dispatching(self) -> None:
         with self._changed:

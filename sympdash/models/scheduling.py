@@ -13,7 +13,8 @@ from dataclasses import dataclass
 
 from sympdash.models.job import Job
 
-PROMPT_WORKERS = 2
+PROMPT_WORKERS = 4
+BACKGROUND_TURNS = 4
 HEADROOM = 1 / 4
 """A job starts only if it leaves this much of its own size free, so that a far smaller one still fits."""
 
@@ -27,6 +28,10 @@ class Policy:
 
     def is_heavy(self, job: Job) -> bool:
         return job.seconds >= (self.prompt_turn if job.prompt else self.turn)
+
+    def is_background(self, job: Job) -> bool:
+        """Whether its visitor has stopped expecting it at once."""
+        return not job.prompt or job.seconds >= BACKGROUND_TURNS * self.prompt_turn
 
     def choose(self, jobs: Sequence[Job]) -> set[Job]:
         """The jobs that may proceed. It also sets the `position` and `fits` of each that is wanted."""
@@ -44,7 +49,7 @@ class Policy:
                 if workers and job.fits:
                     job.position, workers = None, workers - 1
                     free -= 0 if job.started else job.memory
-                    chosen |= set() if gives_way else with_awaited(job)
+                    chosen |= set() if gives_way and self.is_background(job) else with_awaited(job)
                 else:
                     job.position = position = position + 1
         return chosen

@@ -14,7 +14,7 @@ from panel.io.server import get_server
 from tornado.web import RedirectHandler, RequestHandler
 
 from sympdash.engine.errors import InputError
-from sympdash.models.queue import stop_all
+from sympdash.models.queue import QUEUE, stop_all
 from sympdash.views import theme
 from sympdash.views.classroom import Classroom
 from sympdash.views.registry import PAGES
@@ -25,6 +25,8 @@ from sympdash.views.warm_up import start_warm_up
 if TYPE_CHECKING:
     from sympdash.engine.dynamics.system import System
 
+# Heavy jobs get a third of the pages' share of a core. With less, they would be slow to hand back Python's lock.
+_NICENESS = 5
 _LOOPBACK = "127.0.0.1"
 # When a class arrives at once, a page may take longer to connect than the 15 s for which Bokeh keeps it.
 _CLASS_CONNECT_MILLISECONDS = 60_000
@@ -71,6 +73,10 @@ class DashboardServer:
         """Serve until Ctrl-C, for which Panel has installed a handler that stops the loop."""
         # A full collection stops every page, and most of its time would go on the libraries' own objects.
         gc.freeze()
+        gc.set_threshold(
+            10_000, 10, 20
+        )  # Or what JAX allocates as it traces would set one off every few seconds.
+        QUEUE.niceness = _NICENESS
         if warm_up:
             start_warm_up(self.system)
         # One such line for each update to a tab that has just closed would scroll the invitation away.

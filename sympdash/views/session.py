@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import secrets
+import sys
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -14,11 +15,12 @@ from bokeh.events import ConnectionLost, DocumentReady
 from bokeh.models import CustomJS
 from tornado.ioloop import IOLoop
 
-from sympdash.engine.cores import one_blas_thread
+from sympdash.engine.cores import compute_in_the_caller, one_blas_thread
 from sympdash.models.visitor import Visitor
 from sympdash.models.visitors import LOCAL_VISITOR, VISITORS
 
 COOKIE = "sympdash_visitor"
+_SWITCH_SECONDS = 0.0005
 _COOKIE_SECONDS = 30 * 24 * 3600
 _RECONNECT = Path(__file__).with_name("reconnect.js").read_text(encoding="utf-8")
 _visitor_of: WeakKeyDictionary[Document, Visitor] = WeakKeyDictionary()
@@ -48,13 +50,21 @@ def current_visitor() -> Visitor:
     if document is None or not in_session():
         return LOCAL_VISITOR
     if document not in _visitor_of:
-        one_blas_thread()
+        _share_the_cores()
         secret = _remember_browser(document)
         _visitor_of[document] = VISITORS.arrive(secret)
+        _visitor_of[document].attend()
         document.on_session_destroyed(lambda context: VISITORS.leave(secret))
         document.config.update(reconnect_session=False, notify_connection_status=False)
         document.js_on_event(ConnectionLost, CustomJS(code=_RECONNECT))
     return _visitor_of[document]
+
+
+def _share_the_cores() -> None:
+    one_blas_thread()
+    compute_in_the_caller()
+    # A page gives up Python's lock dozens of times for one answer, and a job that is tracing keeps it this long.
+    sys.setswitchinterval(_SWITCH_SECONDS)
 
 
 def _remember_browser(document: Document) -> str:

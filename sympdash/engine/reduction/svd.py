@@ -13,6 +13,7 @@ Blocks = Callable[[], Iterable[np.ndarray]]
 EXACT_SIZE = 640
 """Up to this many rows or columns the decomposition is exact. Beyond, its cost would be quadratic."""
 PANEL_ROWS = 8192
+LONG_SVD_NUMBERS = 2**21
 OVERSAMPLING = 24
 MAX_POWER_ITERATIONS = 8
 CONVERGED = 1e-6
@@ -64,7 +65,10 @@ def _exact(blocks: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
             factor = get_lapack_funcs("geqrt", (matrix,))
             matrix = np.triu(factor(min(32, shape[1]), matrix, overwrite_a=True)[0][: shape[1]])
         reduced = [matrix]
-    _, values, right = svd(reduced[0], full_matrices=False, check_finite=False, overwrite_a=True)
+    if reduced[0].size > LONG_SVD_NUMBERS:  # SciPy's would keep every other thread of Python waiting.
+        _, values, right = np.linalg.svd(reduced[0], full_matrices=False)
+    else:
+        _, values, right = svd(reduced[0], full_matrices=False, check_finite=False, overwrite_a=True)
     return values, right.T
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable
 from typing import Any, Protocol, cast
 
@@ -34,6 +35,8 @@ _TITLES = {
     "open": "Open a file",
 }
 _TAB = Option("tab", "overview", "The open tab.", str, tuple(_TITLES))
+_POLLING_TABS = ("network", "runs")
+_TICKS_PER_DRAWING = 4
 
 
 class Tab(Protocol):
@@ -75,6 +78,7 @@ class WorkbenchPage(PageView):
         }
         self._built: dict[str, Tab] = {}
         self._scene = None
+        self._ticks = itertools.count()
         self._draw()
         bench.param.watch(lambda *_: self._draw(), ["scene", "status", "entry"])
         self._tabs.param.watch(lambda _: self.tick(), "active")
@@ -94,7 +98,11 @@ class WorkbenchPage(PageView):
         self.bench.wants_network = self._tab == "network"
         self.bench.refresh()
         # Only a solve that outlasts a tick is worth dimming the figures for.
-        self._draw(behind=was_behind and self.bench.behind)
+        behind = was_behind and self.bench.behind
+        # The bench announces its own changes. A class's idle pages would otherwise keep a server busy.
+        unchanged = (self._tab, behind) == self._last_drawn and self._tab not in _POLLING_TABS
+        if not unchanged or next(self._ticks) % _TICKS_PER_DRAWING == 0:
+            self._draw(behind)
 
     def close(self) -> None:
         self._alarm.close()
@@ -111,6 +119,7 @@ class WorkbenchPage(PageView):
         return cast(Uploads | None, self._built.get("open"))
 
     def _draw(self, behind: bool = False) -> None:
+        self._last_drawn = self._tab, behind
         with one_repaint():
             if self.bench.scene is not self._scene:
                 self._scene = self.bench.scene
