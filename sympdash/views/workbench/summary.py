@@ -91,7 +91,7 @@ def _flags(scene: Scene) -> list[str]:
         + (f"{low:.3g} to {high:.3g}" if low < high else f"which is {low:.3g} alone")
         for name, (low, high) in scene.outside_range.items()
     ]
-    if scene.data_end is not None:
+    if scene.data_end is not None and not isinstance(scene.problem, DataProblem):  # Its caption says so.
         texts.append(f"Times after {scene.data_end:.4g} are beyond the data")
     return [f'<span class="flag">{as_text(text)}</span>' for text in texts]
 
