@@ -12,7 +12,8 @@ from benchmarks.browsing import wait_until_drawn
 
 # Not all_models, which Bokeh brings up to date only every 30 seconds.
 MARKS = """Bokeh.documents[0].roots().flatMap(root => [...root.references()])
-    .filter(model => model.name == "marks").map(source => source.data.x.length)"""
+    .filter(model => model.name == "marks")
+    .map(source => source.data.figure.filter(text => !text.startsWith("Motion")).length)"""
 
 
 def wait_for_marks(page, counts):
@@ -57,6 +58,9 @@ def test_it_opens_on_shipped_results_and_fills_in_a_study_of_ones_own(server, pa
     done = page.get_by_text("8 runs: 6 shipped with sympdash, 2 computed here.")
     expect(done).to_be_visible()
     wait_for_marks(page, [16] * 2)
+    expect(
+        page.get_by_text("Motion error", exact=True)
+    ).to_be_visible()  # POD's is over twice its reduction error.
 
     rows = csv.DictReader(download(page, "CSV").splitlines())
     errors = {(row["method"], row["dim"], row["mu"]): float(row["reduction"]) for row in rows}
