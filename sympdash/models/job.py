@@ -33,6 +33,7 @@ class Job:
     work: Callable[[], Iterable[Any]]
     key: Hashable | None
     memory: int
+    resting_memory: int
     prompt: bool
     tickets: list[Ticket] = field(default_factory=list)
     latest: Any = None
@@ -54,6 +55,11 @@ class Job:
     @property
     def started(self) -> bool:
         return self._thread is not None
+
+    @property
+    def memory_held(self) -> int:
+        rests = self.held and not self._go.is_set() and self.latest is not None
+        return self.resting_memory if rests else self.memory * self.started
 
     @property
     def wanted_by(self) -> list[Ticket]:

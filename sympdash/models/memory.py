@@ -161,6 +161,11 @@ class Demand:
         batch = max(recipe.batch_size, 512 * bool(recipe.rollout_steps))
         return int(self.preparation_bytes() + batch * sample + _BYTES_PER_WEIGHT * self._weights + compiler)
 
+    def resting_bytes(self) -> int:
+        """Of a training between two of its steps."""
+        states = self.times * (self.count * 2 * self.size + 2 * (self.count + self.given) * 2 * self._half)
+        return 8 * (states + 4 * self.size * self._half) + _BYTES_PER_WEIGHT * self._weights
+
     def study_bytes(self) -> int:
         """Of a run whose model is then measured."""
         return max(self.run_bytes(), self.solve_bytes())

@@ -170,12 +170,14 @@ class JobQueue:
         key: Hashable | None = None,
         *,
         memory: int = 0,
+        resting_memory: int | None = None,
         prompt: bool = False,
         on_end: Callable[[], None] | None = None,
     ) -> Ticket[Record]:
         """Iterate over `work()` in the background. Unfinished jobs with the same key are computed once.
 
         A `prompt` job is one that a page needs in order to show its settings. It waits for no training.
+        Once it has given a record, a job that is held counts for only its `resting_memory`.
         `on_end` is called from the job's thread once the ticket shows that it is done or has failed.
         """
         with self._changed:
@@ -185,7 +187,9 @@ class JobQueue:
             if job is None:
                 if not prompt and len({ticket._job for ticket in self.unfinished()}) >= self.capacity:
                     raise InputError(f"The queue is full, with {self.capacity} jobs. Try again in a minute.")
-                job = Job(self, work, key, memory, prompt)
+                job = Job(
+                    self, work, key, memory, memory if resting_memory is None else resting_memory, prompt
+                )
                 self._jobs.append(job)
             ticket: Ticket[Record] = Ticket(self, owner or Owner(), job)
             ticket._on_end = on_end

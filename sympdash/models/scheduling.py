@@ -17,6 +17,8 @@ PROMPT_WORKERS = 4
 BACKGROUND_TURNS = 4
 HEADROOM = 1 / 4
 """A job starts only if it leaves this much of its own size free, so that a far smaller one still fits."""
+PAGES_SHARE = 1 / 8
+"""Of the memory, which only prompt jobs may take."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Policy:
     turn: float
     prompt_turn: float
     memory: float
+    """It may be infinite."""
 
     def is_heavy(self, job: Job) -> bool:
         return job.seconds >= (self.prompt_turn if job.prompt else self.turn)
@@ -36,7 +39,7 @@ class Policy:
     def choose(self, jobs: Sequence[Job]) -> set[Job]:
         """The jobs that may proceed. It also sets the `position` and `fits` of each that is wanted."""
         wanted = [job for job in jobs if job.wanted_by]
-        free = self.memory - sum(job.memory for job in jobs if job.started)
+        free = self.memory - sum(job.memory_held for job in jobs)
         chosen: set[Job] = set()
         for prompt, heavy in ((True, False), (False, False), (True, True), (False, True)):
             line = [job for job in wanted if (job.prompt, self.is_heavy(job)) == (prompt, heavy)]
@@ -45,14 +48,21 @@ class Policy:
             # A page's slow solve is a loop in Python, which would compete with a quick one for the interpreter.
             gives_way = prompt and heavy and any(job.prompt and not self.is_heavy(job) for job in chosen)
             for job in line:
-                job.fits = job.started or job.memory * (1 + HEADROOM) <= free or free == self.memory
+                job.fits = self._fits(job, free, chosen)
                 if workers and job.fits:
                     job.position, workers = None, workers - 1
-                    free -= 0 if job.started else job.memory
+                    free -= job.memory - job.memory_held
                     chosen |= set() if gives_way and self.is_background(job) else with_awaited(job)
                 else:
                     job.position = position = position + 1
         return chosen
+
+    def _fits(self, job: Job, free: float, chosen: set[Job]) -> bool:
+        if not (more := job.memory - job.memory_held) or free == self.memory:
+            return True
+        if job.started and all(other.prompt for other in chosen):
+            return True  # Or resting jobs that fill the memory could never end.
+        return more + max(HEADROOM * job.memory, 0 if job.prompt else PAGES_SHARE * self.memory) <= free
 
 
 def with_awaited(job: Job | None) -> set[Job]:

@@ -78,7 +78,7 @@ class Visitor(Owner):
         """The latest runs taken off the table, each with the place that it had."""
         self._saved = self._table()
         self.kept: dict[str, Any] = {}
-        self.upload_bytes = 0
+        self._uploaded: dict[Hashable, int] = {}
         self.make_room: Callable[[int], None] = lambda upload_bytes: None
         """Called before the visitor keeps more, with the size that their uploads will have. It may refuse."""
         self.open_pages = 0
@@ -90,7 +90,11 @@ class Visitor(Owner):
         return left_at is None or time.monotonic() - left_at < GRACE_SECONDS
 
     def submit(
-        self, work: Callable[[], Iterable[Record]], key: Hashable | None = None, memory: int = 0
+        self,
+        work: Callable[[], Iterable[Record]],
+        key: Hashable | None = None,
+        memory: int = 0,
+        resting_memory: int | None = None,
     ) -> Ticket[Record]:
         """Queue any generator. Give a `key` only to work that other visitors may share."""
         if self.limits and len(self.queue.unfinished(self)) >= self.limits.jobs:
@@ -98,7 +102,18 @@ class Visitor(Owner):
                 f"You already have {self.limits.jobs} jobs queued, running or paused. "
                 "Cancel one, or wait for one to finish."
             )
-        return self.queue.submit(work, self, key, memory=memory)
+        return self.queue.submit(work, self, key, memory=memory, resting_memory=resting_memory)
+
+    @property
+    def upload_bytes(self) -> int:
+        return sum(self._uploaded.values())
+
+    def reserve_upload(self, holder: Hashable, size: int) -> None:
+        """Account for the uploaded bytes that `holder` will keep from now on, or refuse them."""
+        others = {known: held for known, held in self._uploaded.items() if known != holder}
+        if size:
+            self.make_room(sum(others.values()) + size)
+        self._uploaded = others | {holder: size} if size else others
 
     def admit(self, demand: Demand, need: Callable[[Demand], int]) -> int:
         """The bytes to reserve for a job, unless it is refused. Whoever has no limits waits for no memory."""
@@ -142,10 +157,12 @@ class Visitor(Owner):
         if not watch and (cached := self._cached(run, source)):
             return self._list(_ended(cached, label, "cache"))
         work = partial(_records, run, source, self.limits, self.cache)
-        known_source = source or (run.system and run.system.build())
-        memory = self.admit(Demand.of(run, known_source), Demand.run_bytes) if known_source else 0
+        known_source, memory = source or (run.system and run.system.build()), [0, 0]
+        if known_source:
+            demand = Demand.of(run, known_source)
+            memory = [self.admit(demand, need) for need in (Demand.run_bytes, Demand.resting_bytes)]
         for sitting in itertools.count():
-            ticket = self.submit(work, None if run.private else (run.key, sitting), memory)
+            ticket = self.submit(work, None if run.private else (run.key, sitting), *memory)
             if not (watch and _nearly_over(ticket.status.record)):
                 break
             ticket.cancel()

@@ -2,6 +2,7 @@
 
 import gc
 import re
+import threading
 import tracemalloc
 import weakref
 
@@ -9,9 +10,12 @@ import numpy as np
 import pytest
 
 import sympdash as sd
+from sympdash.engine.interruption import interruption_point
 from sympdash.engine.reduction.api import run_training
 from sympdash.engine.reduction.sampling import Sampling
+from sympdash.engine.reduction.scaled import Scaled
 from sympdash.engine.reduction.snapshots import sample
+from sympdash.models import memo as memo_module
 from sympdash.models.limits import Limits
 from sympdash.models.memo import MEMO, Memo, held_bytes
 from sympdash.models.memory import Demand
@@ -115,8 +119,31 @@ def test_a_page_says_when_it_waits_for_memory():
     for _ in range(2):
         bench.refresh()
     assert "Waiting for memory" in bench.scene.contenders[0].note
+    assert "Waiting for memory" in bench.scene.message
     hog.cancel()
-    assert len(bench.wait().results) == 2
+    assert (len(bench.wait().results), bench.scene.message) == (2, "")
+
+
+def test_stopped_work_frees_its_snapshots_without_waiting_for_the_garbage_collector(bench, monkeypatch):
+    remains, reached = [], threading.Event()
+
+    def endless_svd(self, count):
+        remains.append(weakref.ref(self.source))
+        reached.set()
+        while True:
+            interruption_point()
+
+    monkeypatch.setattr(Scaled, "state_modes", endless_svd)
+    monkeypatch.setattr(memo_module, "MEMO", Memo(1000))
+    bench.settings.system_settings = {"nodes": 31}
+    gc.disable()
+    try:
+        bench.refresh()
+        assert reached.wait(PATIENCE)
+        assert bench.visitor.queue.stop(PATIENCE)
+        assert remains[0]() is None
+    finally:
+        gc.enable()
 
 
 def test_the_memo_keeps_recent_results_within_its_bytes():

@@ -153,12 +153,31 @@ def test_jobs_together_keep_within_the_memory_and_a_small_one_passes_a_large_one
     running = queue.submit(first, memory=70, prompt=True)
     waiting = queue.submit(lambda: ["large"], memory=30)
     assert (waiting.status.state, waiting.status.short_of_memory) == (State.QUEUED, True)
-    assert queue.submit(lambda: ["small"], memory=20).wait(PATIENCE).state == State.DONE
+    assert queue.submit(lambda: ["small"], memory=15).wait(PATIENCE).state == State.DONE
     running.pause()
     assert waiting.status.short_of_memory
     running.cancel()
     assert waiting.wait(PATIENCE).record == "large"
     assert first.ended.is_set()
+
+
+def test_paused_trainings_keep_only_what_they_need_at_rest_and_leave_pages_their_share():
+    queue, paused = JobQueue(memory=800), []
+
+    def training():
+        yield "begun"
+        Endless()()
+
+    while not (ticket := queue.submit(training, memory=200, resting_memory=100)).status.short_of_memory:
+        eventually(lambda: ticket.status.record)
+        ticket.pause()
+        eventually(lambda: ticket._job.held)
+        paused.append(ticket)
+    assert len(paused) == 6
+    assert queue.submit(lambda: ["page"], memory=150, prompt=True).wait(PATIENCE).record == "page"
+    paused[0].resume()
+    assert paused[0].status.state == State.RUNNING
+    assert queue.stop(PATIENCE)
 
 
 def test_a_part_that_two_jobs_need_is_computed_once_even_if_the_first_is_given_up(queue):

@@ -289,7 +289,9 @@ class Workbench(param.Parameterized):
         if solved is None or solved.problem is not problem:
             failure = self._solves.error if self._solves.key == question else None
             solved = Scene(*question, message=failure or "")
-        drawn = (self._solves.key, solved.problem, solved.case, contenders, chosen.run)
+        if self._solves.short_of_memory:
+            solved = replace(solved, message=_NO_MEMORY_YET)
+        drawn = (self._solves.key, solved.problem, solved.case, solved.message, contenders, chosen.run)
         if drawn != self._drawn:
             self._drawn = drawn
             kept = {c.run: solved.results[c.run] for c in contenders if c.model and c.run in solved.results}

@@ -34,8 +34,7 @@ def add_upload(visitor: Visitor, data: Snapshots, name: str) -> str:
     for oldest in uploads:
         if len(kept) > KEPT_UPLOADS or sum(known.data.states.nbytes for known in kept.values()) > room:
             del kept[oldest]
-    visitor.make_room(size := held_bytes(kept))
-    visitor.upload_bytes = size
+    visitor.reserve_upload("workbench", held_bytes(kept))
     uploads.clear()
     uploads.update(kept)
     return key
