@@ -48,7 +48,7 @@ def test_a_solve_that_is_too_large_never_starts_and_the_page_says_what_would_fit
     bench.refresh()
     assert not bench.visitor.queue._jobs
     assert re.search(r"needs about 1\d\.\d GB .* gives one job 1.75 GB", bench.scene.message)
-    assert "would fit" in bench.scene.contenders[0].note
+    assert [contender.note for contender in bench.scene.contenders] == [""] * 3
     nodes = advised(bench.scene.message, "{} nodes")
     bench.close()
     bench.visitor.admit(Demand.of_solving(sd.TodaLattice(nodes), [], 3), Demand.solve_bytes)

@@ -1,4 +1,4 @@
-"""Closed visits leave nothing behind. benchmarks/classroom.py does the same with 200 of them."""
+"""Closed visits leave nothing behind."""
 
 import asyncio
 import sys

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -99,3 +100,23 @@ def test_a_training_stands_still_without_a_page_and_goes_on_after_a_reload(url):
         await until_jobs(url, lambda jobs: not jobs)
 
     run(steps())
+
+
+CROWDED_XLA = """
+import os, threading, time
+import jax, numpy as np
+from sympdash.engine.cores import compute_in_the_caller
+
+compute_in_the_caller()
+spin = jax.jit(lambda x, steps: jax.lax.fori_loop(0, steps, lambda _, x: jax.numpy.tanh(x @ x), x))
+spin(np.eye(24), 1).block_until_ready()
+for _ in range(os.cpu_count() + 2):
+    threading.Thread(target=lambda: spin(np.eye(24), 10**12).block_until_ready()).start()
+time.sleep(0.2)
+spin(np.eye(24), 1).block_until_ready()
+os._exit(0)
+"""
+
+
+def test_a_short_computation_in_xla_does_not_wait_for_endless_ones():
+    subprocess.run([sys.executable, "-c", CROWDED_XLA], check=True, timeout=TIMEOUT_SECONDS)

@@ -289,6 +289,8 @@ class Workbench(param.Parameterized):
         if solved is None or solved.problem is not problem:
             failure = self._solves.error if self._solves.key == question else None
             solved = Scene(*question, message=failure or "")
+            if failure:  # The cards' own causes would only add other advice.
+                contenders = tuple(replace(contender, note="") for contender in contenders)
         if self._solves.short_of_memory:
             solved = replace(solved, message=_NO_MEMORY_YET)
         drawn = (self._solves.key, solved.problem, solved.case, solved.message, contenders, chosen.run)
