@@ -66,11 +66,14 @@ class NotebookOutput:
         with self.lock:
             with block_comm(), warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "reference already known")  # the browser echoes stylesheets
-                if comm is None or hasattr(document, "_panel_notebook_patches"):
-                    self._panel_receive(ref, manager, message)
-                else:
-                    patch_cds_msg(root, message)
-                    _apply_while_held(manager.assemble(message), document, comm.id)
+                # Bokeh drops a whole patch if one of its events is for a model that has just left the page.
+                for event in message["content"]["events"]:
+                    single = message | {"content": message["content"] | {"events": [event]}}
+                    if comm is None or hasattr(document, "_panel_notebook_patches"):
+                        self._panel_receive(ref, manager, single)
+                    else:
+                        patch_cds_msg(root, single)
+                        _apply_while_held(manager.assemble(single), document, comm.id)
             if self._beacon.drawn:
                 self._send()
 

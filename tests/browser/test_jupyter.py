@@ -80,17 +80,20 @@ def test_a_model_goes_from_code_to_the_dashboard_and_one_trained_there_comes_bac
         expect(printed).to_contain_text("seed 4 of 2: ")
         expect(figure).to_have_text(printed.inner_text().split()[-1])
 
-        output.get_by_role("link", name="Why POD fails").dispatch_event("click")
+        # Beside JupyterLab's own panels there is no room for all the links.
+        page.set_viewport_size({"width": 1280, "height": 768})
+        menu = output.get_by_label("Page", exact=True)
+        menu.select_option("torus")
         expect(output.get_by_role("button", name="reset view")).to_be_visible()
 
-        output.get_by_role("link", name="Inverse and control").dispatch_event("click")
+        menu.select_option("inverse")
         expect(output.get_by_text("The true μ is 0.51")).to_be_visible()
         output.get_by_role("button", name="Hide a random μ").click()
         expect(output.get_by_text("The true μ is hidden")).to_be_visible()
 
         page.evaluate("jupyterapp.commands.execute('apputils:change-theme', {theme: 'JupyterLab Dark'})")
         expect(output.get_by_role("button", name="Toggle theme")).to_have_count(0)
-        output.get_by_role("link", name="Study").dispatch_event("click")
+        menu.select_option("study")
         expect(output.get_by_label("Seeds")).to_have_css("color", "rgb(255, 255, 255)")
         expect(output.locator(".MuiDrawer-paper")).to_have_css("background-color", "rgb(18, 18, 18)")
     # Only the kernel sets a pane's text. An echo of it, arriving late, would cost a later update.
