@@ -10,12 +10,12 @@ from typing import Any
 from sympdash.engine.dynamics.model import Model
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import InputError
-from sympdash.engine.options import is_whole
+from sympdash.engine.options import check_options, is_whole
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.progress import Progress
 from sympdash.engine.reduction.run import Run
 from sympdash.engine.reduction.snapshots import Snapshots
-from sympdash.engine.systems import build_system
+from sympdash.engine.systems import SYSTEMS, build_system
 from sympdash.models.memory import Demand
 
 
@@ -59,6 +59,9 @@ class Limits:
         """Refuse a built-in system that is too large, before the work of building it."""
         if is_whole(nodes := settings.get("nodes", 0)) and nodes:
             _refuse_above(self.nodes, nodes ** len(build_system(name).grid), "nodes")
+        if settings.keys() & {"t_end", "dt"} and name in SYSTEMS:
+            values = check_options(SYSTEMS[name].options, dict(settings), name)
+            _refuse_above(self.time_steps, round(values["t_end"] / values["dt"]), "time steps")
 
     def check_system(self, system: Model) -> None:
         _refuse_above(self.nodes, system.size, "nodes")

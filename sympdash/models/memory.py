@@ -21,7 +21,7 @@ from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.optimized_basis import SUMMARY_MODES
 from sympdash.engine.reduction.run import Run
 from sympdash.engine.reduction.snapshots import Snapshots
-from sympdash.engine.reduction.svd import EXACT_SIZE, OVERSAMPLING, PANEL_ROWS
+from sympdash.engine.reduction.svd import EXACT_SIZE, LONG_SVD_NUMBERS, OVERSAMPLING, PANEL_ROWS
 from sympdash.engine.systems import BuiltinSystem
 
 _COMPILER_BYTES = 80_000_000
@@ -138,7 +138,7 @@ class Demand:
         width, rows = 2 * self.size, (self.count + self.given) * self.times
         modes = self.dim + OVERSAMPLING + SUMMARY_MODES * (self.method == "psd-optimized")
         if rows <= EXACT_SIZE:
-            svd = 5 * rows * width
+            svd = (5 if rows * width > LONG_SVD_NUMBERS else 3) * rows * width
         elif self.size <= EXACT_SIZE:
             svd = 3 * min(rows, PANEL_ROWS + self.times) * width
         else:
