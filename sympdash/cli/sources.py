@@ -26,7 +26,7 @@ FileParameters = Annotated[
     typer.Option(
         "--parameter",
         metavar="NAME[=X,X]",
-        help="A parameter's name in the file, or its value for each trajectory. Repeatable.",
+        help="A parameter's name in the file, or its value for each trajectory. Repeatable; '' reads none.",
         rich_help_panel=LAYOUT_HEADING,
     ),
 ]
@@ -81,13 +81,17 @@ def read_file(path: str | Path, layout: Mapping[str, Any]) -> FileSnapshots:
     try:
         return read_snapshots(path, **layout)
     except AmbiguousLayout as error:
-        raise InputError(error.explain(_as_flag, " ")) from error
+        raise InputError(error.explain(_as_flag, " ", lambda name, blank: f"{flag(name)} {blank}")) from error
 
 
 def _as_flag(name: str, value: Any) -> str:
     if isinstance(value, bool):
         return flag(name if value else f"no_{name}")
-    return f"{flag(name)} {'NUMBER' if value is None else shlex.quote(str(value))}"
+    if name == "parameters":
+        return " ".join(f"--parameter {shlex.quote(parameter)}" for parameter in value or [""])
+    return (
+        f"{flag(name)} {shlex.quote(','.join(map(str, value)) if isinstance(value, tuple) else str(value))}"
+    )
 
 
 def load_model(path: str | Path, system: str | None) -> ReducedModel:

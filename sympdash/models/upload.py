@@ -29,7 +29,9 @@ from sympdash.models.visitor import Visitor
 MODEL_SUFFIX = ".safetensors"
 SUFFIXES = (*snapshot_files.SUFFIXES, MODEL_SUFFIX)
 _LONGEST_NAME = 255
-_READING_COPIES = 4
+_LARGEST_KEPT = 8 * 2**20
+"""A file up to this size stays after it has been opened, so that it can be read another way."""
+_READING_COPIES = 5
 """Of a file's size, held while it is read."""
 
 
@@ -100,12 +102,16 @@ class Upload(param.Parameterized):
         if self._received.tell() == self._size:
             self._read()
 
-    def answer(self, question: Question, choice: Choice, number: float | None = None) -> None:
-        """`number` is the value of a choice that leaves one open, such as the time step."""
+    def answer(self, question: Question, choice: Choice, *typed: float | str | None) -> None:
+        """`typed` are the values that the choice leaves open, such as the time step. Too few take it back."""
         if self.stage not in (Stage.READING, Stage.ASKING):
             return
-        others = {name: value for name, value in self.answers.items() if name not in question.names}
-        chosen = {name: number if value is None else value for name, value in choice.options.items()}
+        rivals = {name for other in question.choices for name in other.options}
+        others = {name: value for name, value in self.answers.items() if name not in rivals}
+        blanks = (name for name, value in choice.options.items() if value is None)
+        chosen = {**choice.options, **dict(zip(blanks, typed, strict=False))}
+        if any(value in (None, "") for value in chosen.values()):
+            chosen = {}
         try:
             self.answers = check_layout(others | chosen)
         except InputError as error:
@@ -121,6 +127,16 @@ class Upload(param.Parameterized):
     def accept(self) -> None:
         if self.ready:
             self._hand_over(self._on_snapshots, self.reading.snapshots)
+
+    @property
+    def can_reopen(self) -> bool:
+        """The snapshots have been handed over, and the file is still at hand."""
+        return self.stage is Stage.OPENED and self.reading is not None and bool(self._received.tell())
+
+    def reopen(self) -> None:
+        """Go back to the questions, including those that the file seemed to settle."""
+        if self.can_reopen:
+            self.stage = Stage.ASKING
 
     def refresh(self) -> None:
         """Start the reading that is due, and apply one that has finished."""
@@ -162,19 +178,20 @@ class Upload(param.Parameterized):
         self.refresh()
 
     def _apply(self, reading: Reading) -> None:
-        if not self.answers and (reading.refused or not reading.questions) and reading.problem:
-            self.refuse(reading.problem)
+        first = self.reading is None
+        if first and reading.refused and not (reading.curable and reading.questions):
+            self.refuse(reading.problem or "")
             return
         if (fitting := _still_offered(self.answers, reading)) != self.answers:
             self.answers = fitting  # An answer has changed the questions after it.
             self._read()
             return
         problem = reading.problem if reading.refused else self._too_large(reading)
-        if problem and not reading.questions:
+        if first and problem and not reading.curable:
             self.refuse(problem)
             return
         self.param.update(stage=Stage.ASKING, reading=reading, problem=problem or "")
-        if not reading.questions:
+        if first:
             self.accept()
 
     def _too_large(self, reading: Reading) -> str | None:
@@ -191,7 +208,8 @@ class Upload(param.Parameterized):
         except InputError as error:
             self.refuse(str(error))
         else:
-            self.close()
+            if self.reading is None or self._size > _LARGEST_KEPT:
+                self.close()
             self.stage = Stage.OPENED
 
     def _parse(self, data: bytes, name: str, answers: Mapping[str, Any]) -> Reading | ReducedModel:

@@ -62,6 +62,20 @@ def test_questions_lead_to_private_snapshots_that_outlive_a_reload(server, new_p
     expect(page.get_by_role("heading", level=1).filter(has_text=name)).to_be_visible()
 
 
+def test_columns_can_be_named_and_the_file_read_another_way(server, page):
+    open_panel(page, server)
+    rows = (f"{t},{n},{t + n},{t * n},{t - n},{t * t + n}\n" for t in range(9) for n in (1, 2, 3))
+    send(page, "bodies.csv", f"t,id,a,b,c,d\n{''.join(rows)}".encode())
+    page.get_by_label("Names of q").fill("a, b")
+    page.get_by_label("Names of p").fill("c..d")
+    expect(page.get_by_text("q is read from a, b, and p from c, d.")).to_be_visible()
+    page.get_by_label("one trajectory, states of 12 entries").check()
+    page.get_by_role("button", name="Use these snapshots").click()
+    page.get_by_role("button", name="Read it another way").click()
+    page.get_by_label("3 trajectories by id").check()
+    expect(page.get_by_text("3 trajectories of 9 states with 4 entries")).to_be_visible()
+
+
 def test_refusals_leave_the_page_connected_with_its_runs(server, page, runs, tmp_path):
     open_panel(page, server)
     page.evaluate("window.neverReloaded = true")

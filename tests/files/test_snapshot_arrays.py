@@ -3,6 +3,7 @@
 import io
 import itertools
 import pickle
+import struct
 import tracemalloc
 import zipfile
 
@@ -12,6 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.io import savemat
+from scipy.sparse import eye_array
 
 import sympdash as sd
 from sympdash.files.snapshots.reading import interpret
@@ -265,6 +267,122 @@ def test_matlab_structs_and_cells(tmp_path):
     assert asked(path) == ["trajectory_axis"]
 
 
+def test_bodies_are_not_taken_for_trajectories(saved, tmp_path):
+    q, p = STATES[:2, :, :3], STATES[:2, :, 3:6]
+    together = np.concatenate([*q, *p], axis=-1)
+    path = saved(q=q, p=p, t=TIMES, masses=[1.0, 5.0])
+    assert asked(path) == ["trajectory_axis"]
+    check(sd.read_snapshots(path, one_trajectory=True), together)
+    path = saved(states=STATES[:2, :, :6].swapaxes(0, 1), t=TIMES, masses=[1.0, 5.0])
+    assert asked(path) == ["trajectory_axis"]
+    check(sd.read_snapshots(path, one_trajectory=True, order="by_node"), together)
+    groups = {f"star{k}/{name}": half[k] for k in range(2) for name, half in {"q": q, "p": p}.items()}
+    write_hdf5(path := tmp_path / "groups.h5", groups | {"t": TIMES})
+    assert asked(path) == ["trajectory_axis"]
+    check(sd.read_snapshots(path, one_trajectory=True), together)
+
+
+def test_an_array_that_may_be_column_major_is_asked_about(tmp_path):
+    states = STATES[:2]
+    write_hdf5(hdf5 := tmp_path / "a.jld2", {"states": states.T, "t": TIMES})
+    np.savez(npz := tmp_path / "a.npz", states=states.T, t=TIMES)
+    for path in (hdf5, npz):
+        assert asked(path) == ["trajectory_axis"]
+        check(sd.read_snapshots(path, trajectory_axis=2), states)
+    write_hdf5(hdf5, {"states": STATES, "t": TIMES})  # The other way, a state would have three entries.
+    check(sd.read_snapshots(hdf5))
+
+
+def test_a_sweep_of_two_parameters(npz):
+    states = np.stack([STATES, 2 * STATES])
+    path = npz(states=states, t=TIMES, k=[1, 2], mu=MU)
+    assert asked(path)[0] == "trajectory_axis"
+    check(sd.read_snapshots(path, trajectory_axis=(0, 1)), states, k=[1, 1, 1, 2, 2, 2], mu=[*MU, *MU])
+
+
+def test_runs_one_after_another_in_one_matrix(npz):
+    check(sd.read_snapshots(npz(states=STATES.reshape(-1, 10), t=np.tile(TIMES, 3), mu=MU)), mu=MU)
+
+
+def test_the_parameters_of_one_trajectory_count_no_axis(npz):
+    path = npz(q=Q[0, :, :2], p=P[0, :, :2], t=TIMES, params=[3, 4])
+    assert asked(path) == ["trajectory_axis"]
+    check(sd.read_snapshots(path, one_trajectory=True), STATES[0][:, [0, 1, 5, 6]], params1=[3], params2=[4])
+
+
+def test_a_field_keeps_its_shape(npz):
+    field, x = np.random.default_rng(0).normal(size=(7, 2, 4, 5)), np.linspace(0, 1, 5)
+    for arrays in ({"q": field[:, 0], "p": field[:, 1]}, {"states": field}):
+        data = sd.read_snapshots(npz(t=TIMES, x=x, **arrays), one_trajectory=True, order="stacked")
+        check(data, field.reshape(7, -1))
+        assert [axis.tolist() for axis in data.grid] == [[0, 1, 2, 3], x.tolist()]
+
+
+def test_netcdf_axes_go_by_their_names_and_packed_numbers_are_unpacked(tmp_path):
+    packed = np.random.default_rng(0).integers(-999, 999, (2, 7, 7, 7)).astype("i2")
+    with h5py.File(path := tmp_path / "a.nc", "w") as file:
+        for name in ("mu", "time", "x"):
+            file.create_dataset(name, data=TIMES + len(name)).make_scale(name)
+        for name, values, axes in [("q", packed[0], "x time mu"), ("p", packed[1].T, "mu time x")]:
+            dataset = file.create_dataset(name, data=values)
+            dataset.attrs.update(scale_factor=[0.25], add_offset=[3.0], _FillValue=np.int16([-32768]))
+            for axis, label in zip(dataset.dims, axes.split(), strict=True):
+                axis.attach_scale(file[label])
+    data = sd.read_snapshots(path)
+    check(data, np.concatenate([packed[0].T, packed[1].T], axis=-1) / 4 + 3, TIMES + 4, mu=TIMES + 2)
+    assert data.grid[0].tolist() == (TIMES + 1).tolist()
+    with h5py.File(path, "a") as file:
+        file["q"][1, 2, 3] = -32768
+    with pytest.raises(sd.InputError, match=r"q holds NaN or infinity at index \[1, 2, 3\]"):
+        sd.read_snapshots(path)
+
+
+@pytest.mark.parametrize(("time", "times"), [(TIMES, TIMES), (0.5, np.arange(7) / 2)])
+def test_h5md(tmp_path, time, times):
+    q, p = Q.swapaxes(0, 1), P.swapaxes(0, 1)
+    elements = {
+        "position/value": q,
+        "momentum/value": p,
+        "position/time": time,
+        "momentum/time": time,
+        "mass": MU,
+    }
+    write_hdf5(
+        path := tmp_path / "a.h5md",
+        {"h5md/version": 1} | {f"particles/all/{n}": v for n, v in elements.items()},
+    )
+    check(sd.read_snapshots(path), np.c_[q.reshape(7, -1), p.reshape(7, -1)], times)
+
+
+def test_julia_stores_lists_and_wrappers_by_reference(tmp_path):
+    wrapper = [("parent", h5py.ref_dtype), ("offsets", "i8")]
+    with h5py.File(path := tmp_path / "a.jld2", "w") as file:
+        file["t"] = np.array((file.create_dataset("#/t", data=TIMES).ref, -1), wrapper)
+        for name, entry in {"p2s": 6, "q2s": 1, "q1s": 0, "p1s": 5}.items():
+            cells = [file.create_dataset(f"#/{name}{k}", data=STATES[k, :, entry]).ref for k in range(3)]
+            file.create_dataset(name, data=cells, dtype=h5py.ref_dtype)
+    check(sd.read_snapshots(path, q="q1s,q2s", p="p1s,p2s"), STATES[..., [0, 1, 5, 6]])
+
+
+def test_matlab_text_objects_and_sparse_matrices_are_left_out(tmp_path):
+    write_mat73(path := tmp_path / "a.mat", {"states": STATES[0], "t": TIMES, "label": np.uint32(7)})
+    with h5py.File(path, "a") as file:
+        file["label"].attrs["MATLAB_class"] = np.bytes_("string")
+        file["K/data"], file["K/ir"] = [2.0], [0]
+        file["K"].attrs.update(MATLAB_class=np.bytes_("double"), MATLAB_sparse=1)
+    check(data := sd.read_snapshots(path), STATES[0])
+    assert data.notes[-1] == "Left out: K, label."
+
+    savemat(path, {"states": STATES[0], "t": TIMES, "K": eye_array(1), "k": np.uint32(7)})
+    whole = path.read_bytes()
+    words = b"".join(struct.pack("<II8s", 1, len(word), word) for word in (b"label", b"MCOS", b"string"))
+    # The last variable, of 56 bytes, becomes the contents of an object: class 17.
+    body = struct.pack("<4I", 6, 8, 17, 0) + words + whole[-56:]
+    path.write_bytes(whole[:-56] + struct.pack("<II", 14, len(body)) + body)
+    check(data := sd.read_snapshots(path), STATES[0])
+    assert data.notes[-1].startswith("Left out: K, ")
+
+
 def test_a_pickled_array_is_never_loaded(npz, tmp_path):
     class Marker:
         def __reduce__(self):
@@ -347,7 +465,8 @@ def test_what_is_no_snapshot_file(tmp_path):
 @given(
     st.tuples(st.integers(1, 4), st.integers(2, 4), st.sampled_from([2, 4])),
     st.lists(
-        st.sampled_from(["mu", "Mu", "k", "k1", "t", "x", "q1", "states", "file", "dt", "id"]), unique=True
+        st.sampled_from(["mu", "Mu", "k", "k1", "t", "x", "q1", "states", "file", "dt", "id", "run1", "pr"]),
+        unique=True,
     ),
     st.booleans(),
 )

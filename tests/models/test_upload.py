@@ -36,9 +36,9 @@ def opening(name, data, system=None, **limits):
     return upload, handed
 
 
-def answer(upload, topic, index, number=None):
+def answer(upload, topic, index, *typed):
     (question,) = (question for question in upload.reading.questions if question.topic == topic)
-    upload.answer(question, question.choices[index], number)
+    upload.answer(question, question.choices[index], *typed)
     upload.wait()
 
 
@@ -99,8 +99,26 @@ def test_a_wrong_answer_can_be_changed():
 def test_an_answer_to_a_question_that_is_gone_is_dropped():
     upload, _ = opening("a.npz", npz(A=STATES, B=2 * STATES, t=np.arange(8)))
     answer(upload, "order", 1)
-    answer(upload, "states", -1)
+    answer(upload, "states", -2)
     assert (upload.answers, upload.ready) == ({"q": "B", "p": "A"}, True)
+
+
+def test_names_that_are_typed_read_a_file_that_has_no_reading_without():
+    upload, handed = opening("a.csv", b"t,q1,q2,p1\n0,1,2,3\n1,4,5,6\n")
+    assert (upload.stage, "odd one out" in upload.problem) == (Stage.ASKING, True)
+    answer(upload, "states", -1, "q2", "w")
+    assert "no array 'w'" in upload.problem
+    answer(upload, "states", -1, "q2", "p1")
+    upload.accept()
+    assert handed[0].states.tolist() == [[[2, 3], [5, 6]]]
+
+
+def test_a_settled_file_can_be_read_another_way():
+    upload, handed = opening("a.csv", b"t,q,p\n0,1,2\n1,3,4\n0,5,6\n1,7,8\n")
+    upload.reopen()
+    answer(upload, "trajectory_axis", 1)
+    upload.accept()
+    assert [data.states.shape for data in handed] == [(2, 2, 2), (1, 2, 4)]
 
 
 @pytest.mark.parametrize(

@@ -1,228 +1,136 @@
-"""From a file's arrays to states of shape (trajectories, times, 2N), laid out as [q, p]."""
-
-from __future__ import annotations
+"""From a file's arrays to states of shape (trajectories, times, 2N), with their times and parameters."""
 
 import math
-from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
 from sympdash.engine.arrays import finite_array, real_array
 from sympdash.engine.errors import InputError
-from sympdash.files.snapshots import selection
+from sympdash.files.snapshots.axes import Axes
 from sympdash.files.snapshots.contents import Contents
-from sympdash.files.snapshots.layout import FIRST, Choice, Interview
-from sympdash.files.snapshots.names import Role, role
+from sympdash.files.snapshots.layout import FIRST, Layout, WrongLayout
+from sympdash.files.snapshots.names import Role, counts, family, half, leaf, listing, role, split
 from sympdash.files.snapshots.origin import FileSnapshots
+from sympdash.files.snapshots.parameters import Parameters
+from sympdash.files.snapshots.rows import arrange_rows
+from sympdash.files.snapshots.states import choose_states
+from sympdash.files.snapshots.times import choose_times, rises, shared_times
 
-_SINGLE = "There is a single snapshot. A trajectory needs at least two."
-_ORDERS = (
-    Choice("all of q, then all of p", {"order": "stacked"}),
-    Choice("q1, p1, q2, p2, ...", {"order": "interleaved"}),
-)
+_MOST_COMPONENTS = 3  # A longer axis does not hold the components of one body's position.
 
 
 class Arrangement:
-    """Each step settles what names and shapes settle, and asks the interview about the rest."""
+    """Each step settles what names and sizes settle, and asks about the rest."""
 
-    def __init__(self, contents: Contents, interview: Interview) -> None:
-        self._contents, self._interview = contents, interview
-        self._names = selection.choose_states(contents, interview)
-        self._name, self._separate = self._names[0], len(self._names) == 2
-        self._arrays = [np.atleast_1d(real_array(contents.take(name), name)) for name in self._names]
-        self._shape = self._arrays[0].shape
-        if self._arrays[-1].shape != self._shape:
-            raise InputError(
-                f"{self._name} has shape {self._shape} and {self._names[1]} has {self._arrays[1].shape}. "
-                "q and p must have the same shape."
-            )
-        if not self._arrays[0].size:
-            raise InputError(f"{self._name} is empty: its shape is {self._shape}.")
-        self._others = selection.companions(contents, self._names)
-        self._whole_states = not self._separate and role(self._name) is Role.STATES
+    def __init__(self, contents: Contents, layout: Layout) -> None:
+        self._contents, self._layout = contents, layout
+        self._columns = all(array.squeeze().ndim < 2 for array in contents.arrays.values())
+        constant = arrange_rows(contents, layout)
+        text = {name for name in contents.unread if half(name)[0] not in ("q", "p")}
+        labelling = filter(counts, set(chain(*contents.axes.values())))
+        aside = {*text, *labelling, str(layout.answers.get("times"))}
+        shapes = {name: array.shape for name, array in contents.arrays.items() if name not in aside}
+        self._names = choose_states(shapes, constant, self._columns, layout)
+        self._used, self._halves = set(chain(*self._names)), list(map(self._gathered, self._names))
+        if (shape := self._halves[0].shape) != (other := self._halves[-1].shape):
+            raise WrongLayout(f"q has shape {shape} and p has {other}. They must have the same shape.")
+        (name, *more), separate = self._names[0], len(self._names) == 2
+        labels = contents.labels(name)
+        if more and labels[0] == leaf(name):  # q1 and q2 are the entries, so the cells of each are not.
+            labels = ["run", *labels[1:], "component"]
+        elif more:  # Matrices that are numbered, or in groups of their own, may be runs.
+            labels += ["" if not self._columns and (family(name)[1] or "/" in name) else "component"]
+        shown = name if not more else "q" if separate else family(name)[0]
+        self._axes = Axes(shown, shape, labels, separate, layout)
+        # test/mu is not the mu of train/states.
+        groups = {split(n)[0] + "/" for n in shapes if "/" in n and role(n) in (Role.STATES, Role.Q)}
+        rivals = tuple(group for group in groups if not any(n.startswith(group) for n in self._used))
+        others = (n for n in contents.arrays if not (n in self._used or n in text or n.startswith(rivals)))
+        self._others = {name: constant.get(name, contents.arrays[name]) for name in others}
+
+    def _gathered(self, names: list[str]) -> np.ndarray:
+        """Several arrays lie along a last axis. Named axes are put in the order that q has."""
+        arrays = [real_array(self._contents.take(name), name) for name in names]
+        order = self._contents.labels(self._names[0][0])
+        for k, labels in enumerate(map(self._contents.labels, names)):
+            if labels != order and sorted(labels) == sorted(order) == sorted(set(order)):
+                arrays[k] = arrays[k].transpose([labels.index(label) for label in order])
+        if len({array.shape for array in arrays}) > 1:
+            raise WrongLayout(f"{listing(names)} differ in shape. Join them into one array.")
+        return np.moveaxis(np.array(arrays), 0, -1) if names[1:] else np.atleast_1d(arrays[0])
 
     def snapshots(self) -> FileSnapshots:
         try:
             return self._snapshots()
         except InputError:
-            for name, array in zip(self._names, self._arrays, strict=True):
-                finite_array(array, name)  # The better message: it has the file's own name and index.
+            for name in chain(*self._names):
+                finite_array(self._contents.take(name), name)  # The better message, with the file's index.
             raise
 
     def _snapshots(self) -> FileSnapshots:
-        edges = self._rising_edges()
-        timing = selection.choose_times(
-            self._contents, self._others, self._arrays[0], bool(edges), self._interview
-        )
-        source, times = timing.get("times"), None
-        in_table = source == FIRST and FIRST not in self._contents.arrays
-        if in_table and not edges:
-            raise InputError(
-                f"Neither the first column nor the first row of {self._name} rises, as times do."
-            )
-        if source is not None and not in_table:
-            times = (
-                selection.time_vector(self._contents, source) if isinstance(source, str) else np.array(source)
-            )
-        others = [name for name in self._others if name != source]
-        self._candidates = selection.parameter_candidates(self._contents, others, self._interview)
-        time_axis = self._time_axis(edges if in_table else self._time_axes(times), in_table)
-        trajectory_axis = self._trajectory_axis(time_axis)
-        halves = [_moved(array, time_axis, trajectory_axis) for array in self._arrays]
-        if in_table:
-            times, halves = halves[0][0, :, 0], [halves[0][..., 1:]]
-        elif times is None:
-            times = (timing["dt"] or 1.0) * np.arange(self._shape[time_axis])
-        long_axes = {axis for axis, length in enumerate(self._shape) if length > 1}
-        states = self._joined(halves, flat=len(long_axes - {time_axis, trajectory_axis}) < 2)
-        parameters = selection.choose_parameters(self._candidates, len(states), self._interview)
-        data = FileSnapshots(states, times, parameters)
-        self._note(source, timing.get("dt"), time_axis)
-        return data
+        axes, shape = self._axes, self._axes.shape
+        bare = len(shape) == len(axes.long()) == 2 and not (axes.separate or axes.named or axes.labels[0])
+        edges = [axis for axis in (0, 1) if bare and rises(self._halves[0].take(0, 1 - axis))]
+        source, step = choose_times(self._others, shape, bool(edges), self._layout)
+        axes.with_time = source == FIRST and FIRST not in self._others
+        if axes.with_time and not edges:
+            raise WrongLayout(f"Neither the first column nor the first row of {axes.name} rises like times.")
+        times = None if axes.with_time else source
+        if isinstance(times, str):
+            self._used.add(times)
+            times = shared_times(self._contents.take(times), times)
+        others = {name: array for name, array in self._others.items() if name not in self._used}
+        parameters, count = Parameters(others, self._contents, axes), None if times is None else len(times)
+        time, runs = self._time_and_runs(str(source), count, edges, parameters)
+        entries = axes.long(time, *runs)
+        if self._names[0][1:] and not (self._columns and axes.separate):  # All of q1, then all of q2.
+            entries = entries[-1:] + entries[:-1] if len(shape) - 1 in entries else entries
+        order, leading = [*runs, time, *entries], (math.prod(shape[axis] for axis in runs), shape[time])
+        parts = [np.moveaxis(part, order, range(len(order))) for part in self._halves]
+        parts = [part.reshape(*leading, -1) for part in parts]
+        if axes.with_time:
+            times, parts = parts[0][0, :, 0], [parts[0][..., 1:]]
+        states = np.concatenate(parts, axis=-1) if axes.separate else axes.stacked(parts[0], entries)
+        times = (step or 1.0) * np.arange(shape[time]) if times is None else times
+        values, grid = parameters.along(runs, self._used), self._grid(entries, states.shape[-1] // 2)
+        self._note(time, runs, spent=[Role.TIME_AXIS] + [Role.STEP] * bool(step))
+        return FileSnapshots(np.ascontiguousarray(states), times, values, grid=grid)
 
-    def _note(self, source: object, dt: float | None, time_axis: int) -> None:
-        notes = []
-        if self._separate and self._names != ("q", "p"):
-            notes.append(f"q is read from {self._name} and p from {self._names[1]}.")
-        elif not self._separate and self._others and not self._whole_states:
-            notes.append(f"The states are read from {self._name}.")
-        if not self._contents.arranged:
-            notes.append(f"Time runs along axis {time_axis} of {self._shape}.")
-        if source == FIRST:
-            notes.append(f"The times are the first {'row' if time_axis else 'column'}.")
-        elif isinstance(source, str) or dt:
-            notes.append(f"The time step is {dt:g}." if dt else f"The times are read from {source}.")
-        self._interview.notes[:0] = notes
+    def _time_and_runs(self, source: str, count: int | None, edges: list[int], known: Parameters) -> tuple:
+        axes, shape, counted, matched = self._axes, self._axes.shape, known.counted(), known.matched()
+        stated = [values.flat[0] for name, values in self._others.items() if role(name) is Role.TIME_AXIS]
+        shared = [axis for axis in axes.long() if (axes.labels[axis],) == self._contents.axes.get(source)]
+        uncounted = axes.long(*counted) if count is None and len(counted) == 1 else []
+        time = axes.time(count, edges * axes.with_time, stated, shared, uncounted)
+        # sympdash's own order of axes, unless it may as well have been written in reverse.
+        cells = axes.labels[0] in ("*", leaf(axes.name))
+        wide = shape[-1] * (1 + axes.separate) > 2 * _MOST_COMPONENTS
+        reversible = self._contents.column_major and not stated and shape[0] * (1 + axes.separate) % 2 == 0
+        usual = len(shape) == 3 and time == 1 and (axes.named or (wide and (cells or 0 in matched)))
+        usual = (usual and (cells or not reversible)) or (axes.named and cells)
+        return time, axes.trajectories(time, counted, matched, usual)
 
-    def _rising_edges(self) -> list[int]:
-        """The axes of a bare table along which its first column or row could be the times."""
-        if self._separate or self._whole_states or len(self._shape) != 2 or min(self._shape) < 2:
-            return []
-        return [axis for axis in (0, 1) if selection.rises(self._arrays[0].take(0, 1 - axis))]
-
-    def _time_axes(self, times: np.ndarray | None) -> list[int]:
-        axes = [axis for axis, length in enumerate(self._shape) if length > 1]
-        if times is None:
-            if len(axes) < 2 and not self._separate:
-                raise InputError(_SINGLE)
-            return [axis for axis in axes if [axis] != self._counted_by_parameters(axes)] or axes
-        if len(times) == 1:
-            raise InputError(_SINGLE)
-        if not (axes := [axis for axis in axes if self._shape[axis] == len(times)]):
-            raise InputError(
-                f"There are {len(times)} times, but no axis of {self._name} {self._shape} has that length. "
-                "Give one time for each snapshot."
-            )
-        return axes
-
-    def _time_axis(self, axes: list[int], in_table: bool) -> int:
-        if self._contents.arranged and len(self._shape) == 3:
-            return 1
-        if "trajectory_axis" in self._interview.layout and len(axes) > 1:
-            axes = [axis for axis in axes if axis != self._checked_axis("trajectory_axis")]
-        stated = [self._contents.take(name) for name in self._others if role(name) is Role.TIME_AXIS]
-        axes = [axis for axis in axes if stated and np.array_equal(stated[0].ravel(), [axis])] or axes
-        if not axes:
-            raise InputError(_SINGLE)
-        choices = [
-            Choice(f"{self._shape[axis]} times{self._entries([axis], in_table)}", {"time_axis": axis})
-            for axis in sorted(axes, key=lambda axis: self._is_odd([axis], in_table))
-        ]
-        text = f"Along which axis of {self._name} {self._shape} does time run?"
-        return self._checked_axis(
-            "time_axis", self._interview.decide("time_axis", text, choices)["time_axis"]
-        )
-
-    def _trajectory_axis(self, time_axis: int) -> int | None:
-        if self._contents.arranged and len(self._shape) == 3:
-            return 0
-        axes = self._trajectory_axes(time_axis)
-        choices = [
-            Choice(f"one trajectory{self._entries([time_axis], always=True)}", {"one_trajectory": True})
-            if axis is None
-            else Choice(
-                f"{self._shape[axis]} trajectories{self._entries([time_axis, axis], always=True)}",
-                {"trajectory_axis": axis},
-            )
-            for axis in sorted(axes, key=lambda axis: self._is_odd([time_axis, axis]))
-        ]
-        text = f"Which axis of {self._name} {self._shape} runs over the trajectories?"
-        answer = self._interview.decide("trajectory_axis", text, choices, "trajectory_axis", "one_trajectory")
-        if "one_trajectory" in answer:
+    def _grid(self, entries: list[int], size: int) -> list[np.ndarray] | None:
+        """The coordinates along each axis of a field, or else the numbers of its rows and columns."""
+        axes, grid = [axis for axis in entries if self._axes.shape[axis] > _MOST_COMPONENTS], []
+        lengths = [self._axes.shape[axis] for axis in axes] if axes[1:] else [size]
+        if len(axes) not in (1, 2) or math.prod(lengths) != size:
             return None
-        if (axis := self._checked_axis("trajectory_axis", answer["trajectory_axis"])) == time_axis:
-            raise InputError(f"Axis {axis} cannot be both time and the trajectories. Change one of the two.")
-        return axis
+        for axis, length, usual in zip(axes, lengths, "yx"[-len(axes) :], strict=True):
+            wanted = leaf(self._axes.labels[axis].removeprefix("node") or usual).lower()
+            found = [n for n, v in self._others.items() if leaf(n).lower() == wanted and v.size == length]
+            self._used.update(found := [name for name in found[:1] if rises(self._others[name])])
+            grid.append(self._others[found[0]].ravel() if found else np.arange(length))
+        return grid
 
-    def _trajectory_axes(self, time_axis: int) -> Sequence[int | None]:
-        """The possible ones, None being a single trajectory. An odd size rules none out: it may be a mistake."""
-        rest = [axis for axis in range(len(self._shape)) if axis != time_axis]
-        if self._name in self._contents.stacked and time_axis:
-            return [0]
-        if len(rest) < (1 if self._separate else 2):
-            return [None]
-        if len(counted := self._counted_by_parameters(rest)) == 1:
-            return counted
-        hinted = [axis for axis in rest if any(self._counts(axis, v) for v in self._candidates.values())]
-        if len(rest) == 1:
-            return [None, *hinted]
-        # Beside q and p, a vector such as the masses may run along the nodes, which are seldom the fewest.
-        fewest = min(self._shape[axis] for axis in rest)
-        if len(hinted) == 1 and (not self._separate or self._shape[hinted[0]] == fewest):
-            return hinted
-        if self._whole_states and (time_axis, len(rest)) == (1, 2) and not self._contents.from_matlab:
-            return [0]
-        if len(rest) == 2 and self._shape[rest[0]] == 1:
-            return [None]
-        return [*(axis for axis in rest if self._shape[axis] > 1), None]
-
-    def _counts(self, axis: int, values: np.ndarray) -> bool:
-        return values.ndim == 1 and len(values) == self._shape[axis]
-
-    def _counted_by_parameters(self, axes: list[int]) -> list[int]:
-        declared = [
-            v for name, v in self._candidates.items() if selection.is_parameter(name, self._interview)
-        ]
-        return [axis for axis in axes if any(self._shape[axis] in values.shape for values in declared)]
-
-    def _checked_axis(self, option: str, axis: int | None = None) -> int:
-        axis, count = self._interview.layout.get(option, axis), len(self._shape)
-        if axis is None or not -count <= axis < count:
-            raise InputError(
-                f"{option} must be from 0 to {count - 1} for {self._name} {self._shape}, not {axis}."
-            )
-        return axis % count
-
-    def _rest(self, taken: Sequence[int | None], in_table: bool) -> int:
-        size = math.prod(length for axis, length in enumerate(self._shape) if axis not in taken)
-        return size * len(self._arrays) - in_table
-
-    def _is_odd(self, taken: Sequence[int | None], in_table: bool = False) -> bool:
-        return self._rest(taken, in_table) % 2 == 1
-
-    def _entries(self, taken: list[int], in_table: bool = False, always: bool = False) -> str:
-        if len(self._shape) > 2 and not always:
-            return ""
-        return f", states of {self._rest(taken, in_table)} entries" + ", which is odd" * self._is_odd(
-            taken, in_table
-        )
-
-    def _joined(self, halves: list[np.ndarray], flat: bool) -> np.ndarray:
-        if not self._separate:
-            (states,) = halves
-            settled = states.shape[-1] % 2 or states.shape[-1] == 2 or (self._whole_states and flat)
-            text = "How are q and p laid out in a state?"
-            order = self._interview.decide("order", text, _ORDERS[: 1 if settled else 2])["order"]
-            if order == "stacked":
-                return np.ascontiguousarray(states)
-            halves = [states[..., 0::2], states[..., 1::2]]
-        joined = np.empty((*halves[0].shape[:2], sum(half.shape[-1] for half in halves)))
-        return np.concatenate(halves, axis=-1, out=joined)
-
-
-def _moved(array: np.ndarray, time_axis: int, trajectory_axis: int | None) -> np.ndarray:
-    if trajectory_axis is None:
-        array = np.moveaxis(array, time_axis, 0)[None]
-    else:
-        array = np.moveaxis(array, (trajectory_axis, time_axis), (0, 1))
-    return array.reshape(*array.shape[:2], -1)
+    def _note(self, time: int, runs: list[int], spent: list[Role]) -> None:
+        contents, axes, notes = self._contents, self._axes, self._layout.notes
+        left = [n for n in {**contents.arrays, **dict.fromkeys(contents.unread)} if n not in self._used]
+        left = [n for n in left if role(n) not in spent and leaf(n) not in map(leaf, axes.labels)]
+        if (names := [listing(names, 6) for names in self._names]) != ["q", "p"] and axes.separate:
+            notes.insert(0, f"q is read from {names[0]}, and p from {names[1]}.")
+        notes += [f"The states are read from {names[0]}."] * bool(left and not (axes.separate or axes.named))
+        notes += [f"Time runs along axis {time} of {axes.shape}."] * (not axes.labels[time])
+        notes += [f"Each {leaf(axes.labels[a])} is a trajectory." for a in runs if axes.labels[a].strip("*")]
+        notes += [f"Left out: {listing(left, 30)}."] * bool(left)

@@ -1,170 +1,90 @@
-"""CSV text to a table of numbers: finding the separator, the header and the rows of data."""
-
-from __future__ import annotations
+"""Lines of cells to numbers. csv and pandas split them, and pandas and NumPy parse them."""
 
 import csv
-import itertools
+import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
 
 from sympdash.engine.errors import InputError
-from sympdash.files.snapshots.contents import Budget
-from sympdash.files.snapshots.layout import Choice, Interview
-from sympdash.files.snapshots.names import Role, family, role
-from sympdash.files.snapshots.numerals import decimal_mark, is_number
-from sympdash.files.snapshots.table import Row, Table, TableBuilder
+from sympdash.files.snapshots.layout import Choice, Layout
 
-SEPARATORS = ("\t", ";", "|", ",", " ")
-MOST_TITLE_ROWS = 200
-_SAMPLE_LINES, _SAMPLE_CHARACTERS, _SAMPLE_CELLS = 10, 300, 32
-_MISSING = {"na", "n/a", "#n/a", "null", "none"}
-_SUMMARIES = {"total", "totals", "sum", "mean", "average", "min", "max"}
-_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A|#{4,}")
+# Of plain numbers, NumPy reads fewer before pandas is imported, and more in half its memory.
+_PANDAS_CELLS = range(10**5, 2**23)
+_WIDEST = 100_000  # pandas spends about a kilobyte on each column.
+# pandas would drop a thousands mark wherever it stands, and read 1,5 as 15.
+_MARKS = {".．": ",'’ \xa0\u202f\u2009", ",，": ".'’ \xa0\u202f\u2009"}
+_DIGITS = r"(?=[{0}]?\d)(?:[1-9]\d?\d?(?:[{1}]\d\d\d)+|\d*)(?:[{0}]\d*)?(?:[ed][-+−]?\d+)?"
+_NUMBER = {m[0]: re.compile(f"(?i:[-+−－]?(?:{_DIGITS.format(m, g)}|nan|inf))") for m, g in _MARKS.items()}
+_PLAIN = {m[0]: str.maketrans(f"{m}−－Dd", "..--ee", grouping) for m, grouping in _MARKS.items()}
 
 
-def read_table(data: bytes, budget: Budget, interview: Interview) -> Table:
-    try:
-        lines = data.decode("utf-8-sig").rstrip("\r\n").splitlines()
-        separator = _separator(lines)
-        return _parse(lines, separator, budget, interview)
-    except UnicodeDecodeError as error:
-        raise InputError(f"It is not UTF-8 text, from byte {error.start}. Save it as CSV UTF-8.") from error
-    except csv.Error as error:
-        raise InputError(f"It is not a CSV table ({error}). Check its quotation marks.") from error
+def split_cells(line: str, separator: str) -> list[str]:
+    """Without the empty cells at the end."""
+    line = " ".join(line.split()) if separator == " " else line.rstrip(f"{separator} ")
+    return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
 
 
-def _rows(lines: Iterable[str], separator: str, first: int = 1) -> Iterator[Row]:
-    if separator == " ":
-        lines = (" ".join(line.split()) for line in lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    start = first
-    for cells in reader:
-        while cells and not cells[-1].strip():
-            cells.pop()
-        if cells:
-            yield start, cells
-        start = first + reader.line_num  # A quoted cell may span lines.
+def number(cell: str, marks: str = ".,") -> float | None:
+    return next((float(cell.translate(_PLAIN[m])) for m in marks if _NUMBER[m].fullmatch(cell)), None)
 
 
-def _separator(lines: list[str]) -> str:
-    """The one that turns most of the last lines into numbers. The first lines may be a title."""
-    sample = itertools.islice((line for line in reversed(lines) if line.strip(' \t;|,"')), _SAMPLE_LINES)
-    beginnings = [line[:_SAMPLE_CHARACTERS] for line in sample]
-
-    def score(separator: str) -> float:
-        rows = [cells for line in beginnings for _, cells in _rows([line], separator)]
-        return sum(_share_of_numbers(cells) for cells in rows if len(cells) > 1)
-
-    return max(SEPARATORS, key=score)
-
-
-def _share_of_numbers(cells: list[str]) -> float:
-    filled = [cell for cell in cells[:_SAMPLE_CELLS] if cell.strip()]
-    return sum(map(is_number, filled)) / max(len(filled), 1)
+def decimal_mark(lines: Mapping[int, str], separator: str, layout: Layout) -> str:
+    """The mark that the first telling cell shows. 1,234 tells nothing: it is a number either way."""
+    text, choices = "", [Choice("", {"decimal": "."})]
+    telling = re.compile('[."]' if separator == "," else "[.,]")
+    for place, line in lines.items():
+        for cell in split_cells(line, separator) if telling.search(line) else ():
+            if ((point := number(cell, ".")) is None) != ((comma := number(cell, ",")) is None):
+                return layout.answers.get("decimal", "," if point is None else ".")
+            # Only where semicolons separate the cells is a point likely to group thousands.
+            if point and not text and ("," in cell or ("." in cell and separator == ";")):
+                text = f"What is {cell} on line {place}?"
+                choices = [Choice(f"it is {v:.12g}", {"decimal": m}) for v, m in ((point, "."), (comma, ","))]
+    return layout.decide(text, choices, "decimal")["decimal"]
 
 
-def _is_comment(cells: list[str]) -> bool:
-    return cells[0].lstrip().startswith(("#", "%")) and not _SPREADSHEET_ERROR.fullmatch(cells[0].strip())
+def read_cells(lines: Mapping[int, str], width: int, separator: str, decimal: str) -> tuple[np.ndarray, dict]:
+    """The numbers, with NaN for any other cell, and a code for each text of a column that has no number."""
+    wide, delimiter = width > len(lines), separator.strip(" ") or None
+    # A transposed table's rows begin with names.
+    firsts = ["".join(split_cells(line[:300], separator)[:1]) for line in lines.values() if wide]
+    codes = {0: np.unique(firsts, return_inverse=True)[1]} if {*map(number, firsts)} == {None} else {}
+    if wide or width * len(lines) not in _PANDAS_CELLS:
+        plain = (s if decimal == "." else s.replace(".", "?").replace(",", ".") for s in lines.values())
+        with suppress(ValueError):
+            skipped: Any = dict.fromkeys(codes, lambda _: np.nan)
+            values = np.loadtxt(plain, delimiter=delimiter, comments=None, converters=skipped)
+            if values.shape == (len(lines), width):
+                return values, codes
+    import pandas as pd
+
+    counts = [len(line.split()) if separator == " " else line.count(separator) + 1 for line in lines.values()]
+    for (place, line), count in zip(lines.items(), counts, strict=True):
+        if count > width and any((cells := split_cells(line, separator))[width:]):
+            raise InputError(f"The table is ragged: line {place} has {len(cells)} cells, not {width}.")
+    if (widest := max(width, *counts)) > _WIDEST or (widest - 4 * width) * len(lines) > 2**24:
+        raise InputError(f"It has a row of {widest:,} cells. Such a table must hold plain numbers only.")
+    text, sep = io.BytesIO("\n".join(lines.values()).encode()), separator.replace(" ", r"\s+")
+    as_it_is = {"na_filter": False, "skipinitialspace": True, "skip_blank_lines": False, "low_memory": False}
+    frame = pd.read_csv(text, sep=sep, decimal=decimal, names=range(widest), **as_it_is).iloc[:, :width]
+    for column in [k for k, kind in enumerate(frame.dtypes) if kind.kind not in "fiu"]:
+        cells = frame[column].astype(str).str.strip()
+        if not (valid := cells.str.fullmatch(_NUMBER[decimal].pattern)).any():
+            codes[column] = cells.factorize()[0]
+        frame[column] = cells[valid].str.translate(_PLAIN[decimal]).astype(float)
+    return frame.to_numpy(float).reshape(len(lines), width), codes
 
 
-def _names(cells: list[str], separator: str) -> list[str]:
-    names = [cells[0].lstrip("#% "), *cells[1:]]
-    return [name.strip() for name in (names[1:] if separator == " " and not names[0] else names)]
-
-
-def _known(name: str) -> bool:
-    return role(name) is not None or role(family(name)[0]) in (Role.Q, Role.P, Role.STATES)
-
-
-def _count_known(cells: list[str]) -> int:
-    return sum(map(_known, cells[:_SAMPLE_CELLS])) if len(cells) > 1 else 0
-
-
-def _header(lines: list[str], separator: str, interview: Interview) -> tuple[list[str] | None, int]:
-    """The names of the columns, if there are any, and the number of lines above the data."""
-    above: list[Row] = []
-    rows = itertools.chain(itertools.islice(_rows(lines, separator), MOST_TITLE_ROWS), [(0, [])])
-    for (line, cells), (_, following) in itertools.pairwise(rows):
-        is_title = len(following) != len(cells) and _count_known(following) > 1
-        if len(cells) > 1 and _share_of_numbers(cells) > 0.5 and not _is_comment(cells) and not is_title:
-            break
-        above.append((line, _names(cells, separator)))
-    else:
-        raise InputError("It has no row of two or more numbers. Give a row for each time, or for each entry.")
-    if (
-        _known(cells[0]) and following and is_number(following[0])
-    ):  # As in "t,0,1,2": the entries have no names.
-        return [cells[0].strip(), *[""] * (len(cells) - 1)], line
-    known = [_count_known(names) for _, names in above]
-    fitting = [
-        (count, len(names) == len(cells), -abs(_share_of_numbers(names)), -index, index)
-        for index, (count, (_, names)) in enumerate(zip(known, above, strict=True))
-        if len(names) == len(cells) or (count > 1 and not _share_of_numbers(names))
-    ]
-    if fitting and not _has_row_labels(lines, separator, line):
-        header_line, names = above[max(fitting)[-1]]
-        # A row of units may follow the header. A row with a number or a gap in it is data, however broken.
-        broken = (
-            n
-            for n, row in above
-            if n > header_line and not lines[n - 1].lstrip().startswith("#") and _has_data(row)
-        )
-        return names, next(broken, line) - 1
-    return None, line if _only_numbers_columns(cells, following, interview) else line - 1
-
-
-def _has_data(cells: list[str]) -> bool:
-    return _share_of_numbers(cells) > 0 or all(cell.lower() in _MISSING for cell in cells)
-
-
-def _has_row_labels(lines: list[str], separator: str, line: int) -> bool:
-    """Whether the rows from this line on begin with names such as t and q1, not with a run's label."""
-    beginnings = (text[:_SAMPLE_CHARACTERS] for text in itertools.islice(lines, line - 1, line + 3))
-    rows = (cells for text in beginnings for _, cells in _rows([text], separator))
-    labels = [cells[0].strip() for cells in rows if _share_of_numbers(cells)]
-    return any(_known(label) and role(label) is not Role.TRAJECTORY for label in labels)
-
-
-def _only_numbers_columns(cells: list[str], following: list[str], interview: Interview) -> bool:
-    """pandas writes 0, 1, 2, ... above a plain matrix, after an empty cell if it adds an index column."""
-    counted = [cell.strip() for cell in cells if cell.strip()]
-    if not following or counted != [str(k) for k in range(len(counted))]:
-        return False
-    if not cells[0].strip() and following[0].strip() and not is_number(following[0]):
-        return True
-    choices = [Choice("it is a header", {"header": True}), Choice("it is data", {"header": False})]
-    return interview.decide("header", "Does the first row, 0, 1, ..., only number the columns?", choices)[
-        "header"
-    ]
-
-
-def _is_data(cells: list[str], names: list[str] | None, separator: str) -> bool:
-    """Comments, notes, totals and repeats of the header are not."""
-    first = cells[0].strip()
-    if first[:1].isdigit():
-        return len(cells) > 1 or is_number(first)
-    if _is_comment(cells) or first.lower().rstrip(":") in _SUMMARIES:
-        return False
-    if names and cells[-1].strip() == names[-1] and _names(cells, separator) == names:
-        return False
-    return is_number(first) or (
-        len(cells) > 1 and (not names or len(cells) == len(names) or _has_data(cells))
-    )
-
-
-def _parse(lines: list[str], separator: str, budget: Budget, interview: Interview) -> Table:
-    names, skipped = _header(lines, separator, interview)
-
-    def body() -> Iterator[Row]:
-        for line, cells in _rows(itertools.islice(lines, skipped, None), separator, skipped + 1):
-            if _is_data(cells, names, separator):
-                yield line, cells
-
-    width = len(names or next(body(), (0, []))[1])
-    budget.spend((sum(map(bool, lines)) - skipped, width))
-    reader = TableBuilder(decimal_mark(body(), separator, interview), width)
-    if names is None and _has_row_labels(lines, separator, skipped + 1):
-        return reader.labelled_rows(body())
-    labels = names or [""] * width
-    plain = reader.plain(lines[skipped:], skipped + 1, separator, labels) if next(body(), None) else None
-    return plain or reader.columns(body(), labels)
+def flaw(line: int, cell: str, name: str, decimal: str) -> str:
+    name = f"column {name}" if name.isdigit() else name
+    if not cell:
+        return f"Line {line} has no value for {name}: the table is ragged. Fill it in, or delete the line."
+    if number(cell, decimal) is not None:
+        return f"{name} holds NaN or infinity on line {line}. Give finite numbers."
+    if number(cell) is not None:
+        return f"Line {line} has {cell} for {name}, but the decimal mark is '{decimal}'. Use one mark."
+    return f"Line {line} has {cell[:60]!r} for {name}, which is text or complex. Give a plain real number."

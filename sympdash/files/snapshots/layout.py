@@ -1,7 +1,5 @@
 """The options that say how a file is laid out, and the questions that are asked when they are needed."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,103 +7,94 @@ from typing import Any
 from sympdash.engine.arrays import finite_array
 from sympdash.engine.dynamics.model import check_times
 from sympdash.engine.errors import InputError
-from sympdash.engine.options import Option
+from sympdash.engine.options import Option, is_whole
 
-FIRST = "first"
+FIRST, MOST_CHOICES = "first", 8
 LAYOUT = (
-    Option("states", None, "The array that holds whole states.", str),
-    Option("q", None, "The array that holds q, where q and p are separate.", str),
-    Option("p", None, "The array that holds p.", str),
-    Option("order", None, "Within a state: q1 q2 p1 p2, or q1 p1 q2 p2.", str, ("stacked", "interleaved")),
-    Option(
-        "times", None, f"The array or column of times, or '{FIRST}' for a table's first column or row.", str
-    ),
-    Option(
-        "dt", None, "The time step, for evenly spaced snapshots from time 0.", float, bounds=(1e-300, 1e300)
-    ),
+    Option("states", None, "The array or the columns that hold whole states.", str),
+    Option("q", None, "The arrays or columns that hold q, as u, or x,y,z, or u*, or 2..5.", str),
+    Option("p", None, "Those that hold p, in the same order.", str),
+    Option("order", None, "How q and p lie in a state.", str, ("stacked", "interleaved", "by_node")),
+    Option("times", None, f"The array or column of times, or '{FIRST}' for the first column or row.", str),
+    Option("dt", None, "The step of evenly spaced times from 0.", float, bounds=(1e-300, 1e300)),
     Option("time_axis", None, "The axis along which time runs, from 0.", int),
-    Option("trajectory_axis", None, "The axis that runs over the trajectories, from 0.", int),
+    Option("trajectory_axis", None, "The axis or axes that run over the trajectories, from 0.", tuple),
     Option("one_trajectory", None, "Every axis but time belongs to the state.", bool),
     Option("decimal", None, "The decimal mark of a CSV file.", str, (".", ",")),
-    Option(
-        "header", None, "Whether a first row of 0, 1, 2, ... in a CSV file only numbers the columns.", bool
-    ),
+    Option("header", None, "Whether a CSV file's first row of numbers only labels the columns.", bool),
 )
-_EXCLUSIVE = (("states", "q"), ("times", "dt"), ("trajectory_axis", "one_trajectory"))
+OPTIONS = {option.name: option for option in LAYOUT}
 
 
 def check_layout(given: Mapping[str, Any]) -> dict[str, Any]:
     """The options that were given, as plain values. `parameters` becomes {name: values, or None to read them}."""
-    options, layout = {option.name: option for option in LAYOUT}, {}
-    for name, value in given.items():
-        if value is None or (name == "one_trajectory" and value is False):
-            continue
-        if name == "parameters":
-            layout[name] = _parameters(value)
-        elif name == "times" and not isinstance(value, str):
-            layout[name] = check_times(value).tolist()
-        elif name in options:
-            layout[name] = options[name].check(value)
-        else:
-            raise InputError(f"Unknown layout option {name!r}. There are: {', '.join(options)}, parameters.")
+    layout = {name: _checked(name, value) for name, value in given.items() if value is not None}
+    if not layout.get("one_trajectory", True):
+        del layout["one_trajectory"]
     if ("q" in layout) != ("p" in layout):
         raise InputError("Give the options q and p together.")
-    for one, other in _EXCLUSIVE:
+    for one, other in (("states", "q"), ("times", "dt"), ("trajectory_axis", "one_trajectory")):
         if one in layout and other in layout:
             raise InputError(f"Give either the option {one} or the option {other}, not both.")
     return layout
 
 
-def _parameters(value: Any) -> Any:
-    if isinstance(value, str | list | tuple):
-        value = dict.fromkeys(map(str, [value] if isinstance(value, str) else value))
-    if not isinstance(value, Mapping):
+def _checked(name: str, value: Any) -> Any:
+    if name == "parameters" and isinstance(value, str | list | tuple):
+        return dict.fromkeys(map(str, [value] if isinstance(value, str) else value))
+    if name == "parameters" and isinstance(value, Mapping):
+        return {str(n): None if v is None else finite_array(v, str(n)).tolist() for n, v in value.items()}
+    if name == "parameters":
         raise InputError('parameters must be names in the file, as in ["mu"], or values: {"mu": [0.4, 0.5]}.')
-    return {str(n): None if v is None else finite_array(v, str(n)).tolist() for n, v in value.items()}
+    if name not in OPTIONS:
+        raise InputError(f"Unknown layout option {name!r}. There are: {', '.join(OPTIONS)}, parameters.")
+    if name == "trajectory_axis" and is_whole(value):
+        return int(value)
+    if name == "times" and not isinstance(value, str):
+        return check_times(value).tolist()
+    return OPTIONS[name].check(value)
 
 
 @dataclass(frozen=True)
 class Choice:
     label: str
     options: Mapping[str, Any]
-    """The options that make this choice. A value of None is a number that the user has to supply."""
+    """The options that make this choice. A value of None is one that the user has to supply."""
 
-    def is_made(self, layout: Mapping[str, Any]) -> bool:
-        return all(name in layout and value in (None, layout[name]) for name, value in self.options.items())
+    def is_made(self, answers: Mapping[str, Any]) -> bool:
+        return all(name in answers and value in (None, answers[name]) for name, value in self.options.items())
 
 
 @dataclass(frozen=True)
 class Question:
     topic: str
     text: str
-    choices: tuple[Choice, ...]
+    choices: Sequence[Choice]
     open: bool
-
-    @property
-    def names(self) -> set[str]:
-        """The options that answer it."""
-        return {name for choice in self.choices for name in choice.options}
 
 
 @dataclass
-class Interview:
-    """Collects every question in one pass, by going on with the first choice where there is no answer yet."""
+class Layout:
+    """The user's answers, and the questions and notes that one pass over a file raises."""
 
-    layout: Mapping[str, Any]
+    answers: Mapping[str, Any]
     questions: list[Question] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    def decide(self, topic: str, text: str, choices: Sequence[Choice], *names: str) -> Mapping[str, Any]:
-        """The user's values for the options `names`, or else those of the first choice."""
-        given = {name: self.layout[name] for name in names or [topic] if name in self.layout}
-        unsettled = len(choices) > 1 or any(None in choice.options.values() for choice in choices)
-        if unsettled and all(question.topic != topic for question in self.questions):
-            self.questions.append(Question(topic, text, tuple(choices), open=not given))
+    def decide(self, text: str, choices: Sequence[Choice], *names: str, settled: bool = False) -> Any:
+        """The user's values for the options `names`, or else the first choice's, which give a preview."""
+        given = {name: self.answers[name] for name in names if name in self.answers}
+        if len(choices) > 1 or None in choices[0].options.values():
+            self.questions.append(Question(names[0], text, choices, open=not (given or settled)))
         return given or choices[0].options
 
 
+class WrongLayout(InputError):
+    """The numbers may be sound, and another answer may read them."""
+
+
 def _in_python(name: str, value: Any) -> str:
-    return f"{name}={'NUMBER' if value is None else repr(value)}"
+    return f"{name}={list(value) if name == 'parameters' else value!r}"
 
 
 class AmbiguousLayout(InputError):
@@ -113,13 +102,15 @@ class AmbiguousLayout(InputError):
 
     def __init__(self, file: str, questions: Sequence[Question]) -> None:
         self.file, self.questions = file, tuple(questions)
-        super().__init__(self.explain(_in_python, ", "))
+        super().__init__(self.explain(_in_python, ", ", "{}={}".format))
 
-    def explain(self, spell: Callable[[str, Any], str], separator: str) -> str:
-        """The questions, with each option written by `spell`."""
+    def explain(self, spell: Callable[..., str], separator: str, blank: Callable[..., str]) -> str:
+        """The questions, with each option written by `spell`, or by `blank` if the user supplies its value."""
 
         def offer(choice: Choice) -> str:
-            return f"{separator.join(spell(*option) for option in choice.options.items())} ({choice.label})"
+            kind = "NUMBER" if "dt" in choice.options else "NAMES"
+            options = (blank(n, kind) if v is None else spell(n, v) for n, v in choice.options.items())
+            return f"{separator.join(options)} ({choice.label})"
 
         asked = (f"{q.text} Give {' or '.join(map(offer, q.choices))}." for q in self.questions)
         return "\n".join([f"{self.file} does not say how it is laid out.", *asked])

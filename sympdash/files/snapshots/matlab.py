@@ -1,73 +1,55 @@
 """MATLAB files: up to v7 through SciPy, and v7.3, which is HDF5, through h5py."""
 
-from __future__ import annotations
-
 import io
 import struct
 import zlib
-from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO, Any
 
 import numpy as np
 from scipy.io import matlab
 
-from sympdash.files.snapshots.contents import MAX_NESTING, Budget, Contents
+from sympdash.files.snapshots.contents import Budget, Contents, Found, flatten
 
-_HEADER_BYTES = 128
-_COMPRESSED = 15
+_HEADER_BYTES, _COMPRESSED = 128, 15
 
 
 def read_mat(file: IO[bytes], budget: Budget) -> Contents:
-    version, _ = matlab.matfile_version(file)
-    if version == 2:
+    if (version := matlab.matfile_version(file)[0]) == 2:
         from sympdash.files.snapshots.hdf5 import read_hdf5
 
         return read_hdf5(file, budget)
-    if version == 1:
-        file = _unpacked(file, budget)
-    declared = Budget(budget.limit)
-    for _, shape, kind in matlab.whosmat(file):
-        declared.spend(() if kind == "sparse" else shape)
-    variables = matlab.loadmat(file)
-    arrays = {name: array for key in variables for name, array in _walk(variables[key], (key,), budget)}
-    return Contents(arrays, from_matlab=True)
+    file, heads = _unpacked(file, budget) if version else (file, [file])
+    declared, contents = Budget(budget.limit), Contents(column_major=True)
+    for head in heads:
+        with suppress(TypeError):  # An object, such as a string or a table, has no shape.
+            for _, shape, kind in matlab.whosmat(head):
+                declared.spend(() if kind == "sparse" else shape)
+
+    def follow(value: Any, path: tuple[str, ...]) -> Found:
+        plain = type(value) is np.ndarray  # Subclasses stand for objects and function handles.
+        budget.spend(value.shape if plain else ())
+        yield from flatten(value, path, follow) if plain else [("/".join(path), None)]
+
+    for name, value in matlab.loadmat(file).items():
+        if not name.startswith("__"):
+            contents.add(follow(value, (name,)))
+    return contents
 
 
-def _unpacked(file: IO[bytes], budget: Budget) -> IO[bytes]:
-    """The file with no compression, each variable held to the size that it declares.
-
-    `whosmat` cannot see inside a struct or a cell, and `loadmat` would unpack one of any size.
-    """
+def _unpacked(file: IO[bytes], budget: Budget) -> tuple[IO[bytes], list[IO[bytes]]]:
+    """The file with no compression, and a file of each variable's start. `loadmat` would unpack any size."""
     file.seek(0)
-    header = file.read(_HEADER_BYTES)
+    data, start, total = memoryview(file.read()), _HEADER_BYTES, 0
+    header, parts = bytes(data[:start]), list[bytes | memoryview]()
     tag = struct.Struct("<II" if header.endswith(b"IM") else ">II")
-    variables = []
-    while head := file.read(tag.size):
-        start, (kind, stored) = file.tell(), tag.unpack(head)
+    while start < len(data):
+        kind, size = tag.unpack_from(data, start)
+        parts.append(data[start : (start := start + tag.size + size)])
+        budget.spend(())
         if kind == _COMPRESSED:
-            head = zlib.decompressobj().decompress(file.read(min(stored, 4096)), tag.size)
-        variables.append((kind == _COMPRESSED, start, stored, tag.size + tag.unpack(head)[1]))
-        file.seek(start + stored)
-    budget.check(sum(size for *_, size in variables), "Unpacked, it")
-    if not any(packed for packed, *_ in variables):
-        return file
-    parts = [header]
-    for packed, start, stored, size in variables:
-        file.seek(start if packed else start - tag.size)
-        parts.append(zlib.decompressobj().decompress(file.read(stored), size) if packed else file.read(size))
-    return io.BytesIO(b"".join(parts))
-
-
-def _walk(value: Any, path: tuple[str, ...], budget: Budget) -> Iterator[tuple[str, np.ndarray]]:
-    # Subclasses stand for objects and function handles.
-    if type(value) is not np.ndarray or not value.size or len(path) > MAX_NESTING:
-        return
-    if value.dtype.names:
-        for name in value.dtype.names:
-            yield from _walk(value[name].item() if value.size == 1 else value[name], (*path, name), budget)
-    elif value.dtype.hasobject:
-        for number, cell in enumerate(value.ravel(order="F"), 1):
-            yield from _walk(cell, (*path, str(number)), budget)
-    elif value.dtype.kind in "fiuc":
-        budget.spend(value.shape)
-        yield "/".join(path), value
+            size = tag.unpack(zlib.decompressobj().decompress(parts[-1][tag.size : 4096], tag.size))[1]
+            budget.check(total := total + size)
+            parts[-1] = zlib.decompressobj().decompress(parts[-1][tag.size :], tag.size + size)
+    heads: list[IO[bytes]] = [io.BytesIO(header + part[:4096]) for part in parts]
+    return io.BytesIO(b"".join([header, *parts])) if total else file, heads

@@ -1,7 +1,5 @@
 """Snapshots that remember where they came from."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

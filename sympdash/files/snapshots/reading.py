@@ -1,24 +1,21 @@
 """Reading a snapshot file, to snapshots or to the questions that it leaves open."""
 
-from __future__ import annotations
-
-import io
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import import_module
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import IO, Any
 
 from sympdash.engine.dynamics.model import MAX_NUMBERS
-from sympdash.engine.errors import InputError
+from sympdash.engine.errors import InputError, cause
 from sympdash.engine.options import Option
 from sympdash.files.snapshots.arrangement import Arrangement
-from sympdash.files.snapshots.cells import read_table
-from sympdash.files.snapshots.columns import Columns, table_of_vectors
 from sympdash.files.snapshots.contents import Budget, Contents
-from sympdash.files.snapshots.layout import AmbiguousLayout, Interview, Question, check_layout
+from sympdash.files.snapshots.layout import AmbiguousLayout, Layout, Question, WrongLayout, check_layout
 from sympdash.files.snapshots.origin import FileSnapshots
+from sympdash.files.snapshots.table import numbered_columns, oriented
+from sympdash.files.snapshots.text import read_text
 
 MAX_BYTES = 8 * MAX_NUMBERS
 _TEXT = (".csv", ".tsv", ".txt", ".dat")
@@ -26,9 +23,8 @@ _TEXT = (".csv", ".tsv", ".txt", ".dat")
 _BINARY = {
     ".npz": ("numpy_files", "read_npz"),
     ".npy": ("numpy_files", "read_npy"),
-    ".h5": ("hdf5", "read_hdf5"),
-    ".hdf5": ("hdf5", "read_hdf5"),
     ".mat": ("matlab", "read_mat"),
+    **dict.fromkeys((".h5", ".hdf5", ".jld2", ".h5md", ".nc", ".nc4"), ("hdf5", "read_hdf5")),
 }
 SUFFIXES = (*_BINARY, *_TEXT)
 _CHANGE_THE_NUMBERS = ("decimal", "header", "states")
@@ -41,6 +37,7 @@ class Reading:
     questions: tuple[Question, ...]
     snapshots: FileSnapshots | None
     problem: str | None = None
+    curable: bool = False  # By another answer.
 
     @property
     def open_questions(self) -> tuple[Question, ...]:
@@ -49,20 +46,20 @@ class Reading:
     @property
     def refused(self) -> bool:
         """There is a problem, and it does not come from a choice that nobody has made yet."""
-        excused = any(question.topic in _CHANGE_THE_NUMBERS for question in self.open_questions)
+        excused = any(self.curable or q.topic in _CHANGE_THE_NUMBERS for q in self.open_questions)
         return self.problem is not None and not excused
 
 
 def read_snapshots(
     path: str | os.PathLike[str], *, max_bytes: int = MAX_BYTES, **layout: Any
 ) -> FileSnapshots:
-    """Snapshots from an npz, npy, HDF5, MATLAB or CSV file.
+    """Snapshots from an npz, npy, HDF5, NetCDF-4, MATLAB or CSV file.
 
     Names and shapes settle the layout where they can. Otherwise the error lists the choices, as options:
 
     Args:
-        states, q, p: the name of the array of states, or those of q and p.
-        order: "stacked" or "interleaved".
+        states, q, p: the arrays or columns of the states, or those of q and p, as "u", "x,y,z" or "u*".
+        order: "stacked", "interleaved" or "by_node".
         times: the name of the times, the times themselves, or "first" for a table's first column or row.
         dt: the step of evenly spaced times.
         time_axis, trajectory_axis, one_trajectory: which axis is which.
@@ -85,41 +82,36 @@ def read_snapshots(
     return reading.snapshots
 
 
-def interpret(file: IO[bytes], name: str, layout: Mapping[str, Any], max_bytes: int = MAX_BYTES) -> Reading:
-    """Read an open file as far as `layout` allows. Its name gives its format."""
-    interview = Interview(check_layout(layout))
+def interpret(file: IO[bytes], name: str, answers: Mapping[str, Any], max_bytes: int = MAX_BYTES) -> Reading:
+    """Read an open file as far as the answers allow. Its name gives its format."""
+    layout = Layout(check_layout(answers))
     try:
-        data = Arrangement(_contents(file, name, Budget(max_bytes), interview), interview).snapshots()
+        contents = _contents(file, Path(name).suffix.lower(), Budget(max_bytes), layout)
+        data = Arrangement(contents, layout).snapshots()
     except InputError as error:
-        return Reading(tuple(interview.questions), None, f"{name}: {error}")
-    data.file, data.layout, data.notes = name, interview.layout, tuple(interview.notes)
-    return Reading(tuple(interview.questions), data)
+        return Reading(tuple(layout.questions), None, f"{name}: {error}", isinstance(error, WrongLayout))
+    data.file, data.layout, data.notes = name, layout.answers, tuple(layout.notes)
+    return Reading(tuple(layout.questions), data)
 
 
-def _contents(file: IO[bytes], name: str, budget: Budget, interview: Interview) -> Contents:
-    suffix = PurePath(name).suffix.lower()
+def _contents(file: IO[bytes], suffix: str, budget: Budget, layout: Layout) -> Contents:
     if suffix not in SUFFIXES:
         raise InputError(f"Snapshots are read from {', '.join(SUFFIXES)} files. Save it as one of those.")
-    if not (size := file.seek(0, io.SEEK_END)):
+    if not (size := file.seek(0, os.SEEK_END)):
         raise InputError("It is empty. Save or copy it again.")
-    budget.check(size)
+    budget.check(size, "It")
     file.seek(0)
-    if suffix in _TEXT:
-        return Columns(read_table(file.read(), budget, interview), interview).contents()
-    module, function = _BINARY[suffix]
-    read: Callable[[IO[bytes], Budget], Contents] = getattr(
-        import_module(f"{__package__}.{module}"), function
-    )
     try:
-        contents = read(file, budget)
+        if suffix in _TEXT:
+            return oriented(read_text(file.read(), budget, layout), layout)
+        module, function = _BINARY[suffix]
+        contents = getattr(import_module(f"{__package__}.{module}"), function)(file, budget)
     except InputError:
         raise
     except Exception as error:  # Each library has a dozen kinds of error for a broken file.
-        cause = str(error)[:200] or type(error).__name__
-        raise InputError(
-            f"It is damaged, or not a {suffix} file ({cause}). Save or copy it again."
-        ) from error
-    if table := table_of_vectors(contents):
-        return Columns(table, interview).contents()
+        cure = "Save it as CSV UTF-8" if suffix in _TEXT else "Save or copy it again"
+        raise InputError(f"It cannot be read as {suffix} ({cause(error)[:200]}). {cure}.") from error
     contents.stack_numbered()
+    if layout.answers.get("q", "")[:1].isdigit() and len(contents.arrays) == 1:
+        return numbered_columns(*contents.arrays.values())
     return contents

@@ -1,136 +1,59 @@
-"""A table of numbers, and what is wrong with which of its cells."""
-
-from __future__ import annotations
+"""Tables in which a row is not known to be a time: bare matrices, and those with times in their header."""
 
 import re
-from array import array
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
 
 import numpy as np
 
 from sympdash.engine.errors import InputError
-from sympdash.files.snapshots.numerals import is_number, number
+from sympdash.files.snapshots.cells import number
+from sympdash.files.snapshots.contents import MAX_ARRAYS, Contents
+from sympdash.files.snapshots.layout import FIRST, Layout
+from sympdash.files.snapshots.names import TABLE, Role, half, role
+from sympdash.files.snapshots.states import MAY_BE_STATES, pairs
 
-Row = tuple[int, list[str]]
-"""A line's number and its cells, without the empty ones at its end."""
-
-_COMPLEX = re.compile(r"[-+(\d.eE ]{0,80}\d *[ij]\)?")
-
-
-@dataclass
-class Table:
-    """A column of `values` for each variable, even where the file has a row for each."""
-
-    names: list[str]
-    """Empty text where a column has no name."""
-    values: np.ndarray
-    lines: Sequence[int] | None = None
-    """The line of each row of `values`, unless the file is the other way round."""
-    flaws: dict[int, str] = field(default_factory=dict)
-    """The first cell of a column that is no finite number. `values` has a code for each such text."""
-    wordy: set[int] = field(default_factory=set)
-    """The columns with no number at all."""
-
-    def place(self, row: int) -> str:
-        return f"at entry {row + 1}" if self.lines is None else f"on line {self.lines[row]}"
+_SETTING = re.compile(r"\b([^\W\d]\w*) ?= ?([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)")
 
 
-class TableBuilder:
-    """Rows of cells to a table, noting what is wrong with which cell."""
-
-    def __init__(self, decimal: str, width: int) -> None:
-        self._decimal, self._width = decimal, width
-        self._values, self._lines = array("d"), array("q")
-        self._flaws: dict[int, str] = {}
-        self._texts: dict[str, int] = {}
-        self._misses: Counter[int] = Counter()
-
-    def plain(self, lines: list[str], first: int, separator: str, names: list[str]) -> Table | None:
-        """Lines that hold nothing but numbers, as most do, at twice the speed. None for any others."""
-        if separator == self._decimal:
-            return None
-        text = lines if self._decimal == "." else map(_with_points, lines)
-        try:
-            values = np.loadtxt(text, delimiter=separator.strip(" ") or None, comments=None, ndmin=2)
-        except ValueError:
-            return None
-        if values.shape != (len(lines), self._width):
-            return None
-        return self._table(names, values, range(first, first + len(lines)))
-
-    def columns(self, rows: Iterator[Row], names: list[str]) -> Table:
-        for line, cells in rows:
-            self._add(line, cells, names, None)
-        return self._table(names, self._matrix(), self._lines)
-
-    def labelled_rows(self, rows: Iterator[Row]) -> Table:
-        names: list[str] = []
-        self._width -= 1
-        for line, (label, *cells) in rows:
-            names.append(label.strip())
-            self._add(line, cells, names, len(names) - 1)
-        return self._table(names, self._matrix().T, None)
-
-    def _matrix(self) -> np.ndarray:
-        return np.frombuffer(self._values).reshape(len(self._lines), self._width)
-
-    def _table(self, names: list[str], values: np.ndarray, lines: Sequence[int] | None) -> Table:
-        wordy = {column for column, count in self._misses.items() if count == len(values)}
-        table = Table(names, values, lines, self._flaws, wordy)
-        _flag_infinite(table)
+def oriented(table: Contents, layout: Layout) -> Contents:
+    settings = {name: dict(_SETTING.findall(name[:200])) for name in table.arrays if "=" in name}
+    if len(timed := {n: s for n, s in settings.items() if Role.TIMES in map(role, s)}) > 1:
+        return _with_times_in_header(table, timed)
+    answers, roles = layout.answers, {name: role(name) for name in table.arrays}
+    times, known = answers.get("times"), {Role.TIMES, Role.TRAJECTORY, Role.PARAMETER} & {*roles.values()}
+    if known or "q" in answers or answers.get("states", TABLE) != TABLE or str(times) in roles:
         return table
-
-    def _add(self, line: int, cells: list[str], names: list[str], variable: int | None) -> None:
-        if len(cells) > self._width:
-            raise InputError(
-                f"The table is ragged: line {line} has {len(cells)} cells, and those above have {self._width}."
-            )
-        self._lines.append(line)
-        if len(cells) == self._width:
-            try:
-                self._values.fromlist(
-                    list(map(float, cells if self._decimal == "." else map(_with_points, cells)))
-                )
-                return
-            except ValueError:
-                pass  # Go through the row cell by cell.
-        for position, cell in enumerate(cells + [""] * (self._width - len(cells))):
-            if (value := number(cell, self._decimal)) is None:
-                column = position if variable is None else variable
-                self._misses[column] += 1
-                if column not in self._flaws:
-                    self._flaws[column] = self._flaw(
-                        line, cell.strip(), names[column] or f"column {position + 1}"
-                    )
-                value = -0.5 - self._texts.setdefault(cell.strip(), len(self._texts))
-            self._values.append(value)
-
-    def _flaw(self, line: int, cell: str, name: str) -> str:
-        if not cell:
-            return (
-                f"Line {line} has no value for {name}: the table is ragged. Fill it in, or delete the line."
-            )
-        if is_number(cell):
-            return (
-                f"Line {line} has {cell} for {name}, but the decimal mark is '{self._decimal}'. Use one mark."
-            )
-        if _COMPLEX.fullmatch(cell):
-            return f"Line {line} has {cell[:60]} for {name}, which is complex. Give real numbers."
-        return f"Line {line} has {cell[:40]!r} for {name}, which is not a plain number. Correct or delete it."
+    moving = "time_axis" not in answers and times != FIRST and pairs(dict.fromkeys(roles, ()), "v")
+    if moving or any(half(name)[0] in ("q", "p") for name in roles):
+        return table
+    # Such a header may as well name the snapshots as the entries. If it has numbers, they may be the times.
+    first, *rest = names = [name for name in roles if name not in table.unread] or [*roles]
+    header, aside = [number(name) for name in rest], [n for n in rest if roles[n] not in MAY_BE_STATES]
+    counting = first == "index" and (np.diff(table.arrays[first]) == 1).all()
+    labels = roles[first] not in MAY_BE_STATES or (roles[first] and None not in header)
+    aside += [first] * bool(counting or (labels and times != FIRST))
+    arrays = {TABLE: np.array([table.take(name) for name in names if name not in aside]).T}
+    if first in aside and None not in header and header != [*range(len(rest))]:
+        arrays["header"] = np.array(header)
+    return Contents(arrays | {name: table.arrays[name] for name in aside}, unread=table.unread)
 
 
-def _flag_infinite(table: Table) -> None:
-    bad = ~np.isfinite(table.values)
-    for column in np.flatnonzero(bad.any(axis=0)).tolist():
-        name, place = (
-            table.names[column] or f"Column {column + 1}",
-            table.place(int(bad[:, column].argmax())),
-        )
-        table.flaws.setdefault(column, f"{name} holds NaN or infinity {place}. Give finite numbers.")
+def numbered_columns(matrix: np.ndarray) -> Contents:
+    columns = {str(k): column for k, column in enumerate(np.atleast_1d(matrix.T)[:MAX_ARRAYS])}
+    return Contents(columns, dict.fromkeys(columns, ("time",)), is_table=True)
 
 
-def _with_points(text: str) -> str:
-    """Decimal commas made points. A point, which groups thousands here, is made one that `float` refuses."""
-    return text.replace(".", "?").replace(",", ".")
+def _with_times_in_header(table: Contents, timed: dict[str, dict[str, str]]) -> Contents:
+    """Columns such as "u (m) @ t=0.1" with a row for each node, as COMSOL writes them."""
+    fields = defaultdict[str, list[str]](list)
+    for name in timed:
+        fields[re.split(r" \(1\) |@|\w+ ?=", name[:200])[0].strip(" ([") or "field"].append(name)
+    moments, *others = ([timed[name] for name in names] for names in fields.values())
+    if any(other != moments for other in others) or any(m.keys() != moments[0].keys() for m in moments):
+        raise InputError("The header gives its variables different times or parameters. Give all the same.")
+    contents = Contents({n: column for n, column in table.arrays.items() if n not in timed}, is_table=True)
+    contents.arrays |= {key: np.array([moment[key] for moment in moments], float) for key in moments[0]}
+    contents.arrays |= {field: np.array([table.arrays[n] for n in names]) for field, names in fields.items()}
+    contents.axes = dict.fromkeys(moments[0], ("time",)) | dict.fromkeys(fields, ("time", "node"))
+    contents.flaws = {f: table.flaws[n] for f, names in fields.items() for n in names if n in table.flaws}
+    return contents

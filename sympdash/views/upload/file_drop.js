@@ -3,7 +3,7 @@
 // Well under the websocket's limit for one message, and short enough not to hold up the rest of the page.
 const PIECE_BYTES = 2 * 1024 * 1024
 
-export function render({model}) {
+export function render({model, view}) {
   const zone = document.createElement("label")
   zone.className = "drop"
   zone.innerHTML = `<input type="file" aria-label="Snapshots or model file">
@@ -13,8 +13,11 @@ export function render({model}) {
   hint.textContent = model.hint
 
   let file, turn
-  function announce(chosen) {
+  async function announce(chosen) {
     if (!chosen) return
+    // Until the page has reported that it is ready, Panel drops the server's changes to components.
+    const page = view.model.document
+    if (!page.is_idle) await new Promise((resolve) => page.idle.connect(resolve))
     file = chosen
     turn = String(Math.random())
     model.send_msg({turn, name: file.name, size: file.size})

@@ -40,10 +40,13 @@ class UploadPanel(Viewer):
     ) -> None:
         super().__init__()
         self.upload = upload = Upload(visitor, on_snapshots, on_model, system)
-        hint = f"npz, npy, HDF5, MATLAB, CSV or a model, up to {size_text(upload.max_bytes)}"
+        hint = f"npz, npy, HDF5, NetCDF-4, MATLAB, CSV or a model, up to {size_text(upload.max_bytes)}"
         self._status, self._description = theme.prose(margin=(0, 10)), theme.prose(margin=(0, 10))
         self._questions = Questions(upload, sizing_mode="stretch_width", margin=(0, 10))
         self._accept = pmui.Button(label="Use these snapshots", on_click=lambda _: upload.accept())
+        self._reopen = pmui.Button(
+            label="Read it another way", variant="outlined", on_click=lambda _: upload.reopen()
+        )
         self._preview = Preview()
         self._layout = theme.grid(
             pn.Column(
@@ -51,6 +54,7 @@ class UploadPanel(Viewer):
                 self._status,
                 self._questions,
                 self._accept,
+                self._reopen,
                 sizing_mode="stretch_width",
             ),
             pn.Column(self._preview.layout, self._description, sizing_mode="stretch_width", margin=(6, 0)),
@@ -69,7 +73,8 @@ class UploadPanel(Viewer):
 
     def _draw(self) -> None:
         upload, reading = self.upload, self.upload.reading
-        status = _STATUS.get(upload.stage, "").format(f"<b>{theme.as_text(upload.file_name)}</b>")
+        wording = "{} reads like this." if upload.ready else _STATUS.get(upload.stage, "")
+        status = wording.format(f"<b>{theme.as_text(upload.file_name)}</b>")
         if upload.problem:
             self._status.object = theme.notice(upload.problem)
         else:
@@ -79,6 +84,7 @@ class UploadPanel(Viewer):
             bool(reading and reading.questions) and upload.stage is not Stage.OPENED
         )
         self._accept.param.update(visible=asking, disabled=not upload.ready)
+        self._reopen.visible = upload.can_reopen
         self._preview.show(reading.snapshots if reading else None)
         self._description.object = _description(reading) if reading else ""
 

@@ -8,24 +8,33 @@ export function render({model}) {
     return Object.assign(document.createElement("input"), {type}, properties)
   }
 
-  function group({topic, text, choices, chosen, number}) {
+  function blank(name, value) {
+    if (name === "dt") return input("number", {step: "any", min: 0, value, ariaLabel: "Time step"})
+    const placeholder = name === "q" ? "q: x, y" : "p: vx, vy"
+    return input("text", {value, placeholder, maxLength: 300, spellcheck: false, ariaLabel: `Names of ${name}`})
+  }
+
+  function group({topic, text, choices, chosen, typed}) {
     const fieldset = document.createElement("fieldset")
     fieldset.appendChild(document.createElement("legend")).textContent = text
-    choices.forEach(([words, takesNumber], index) => {
+    choices.forEach(([words, blanks], index) => {
       const label = fieldset.appendChild(document.createElement("label"))
       const radio = input("radio", {name: topic, checked: index === chosen})
-      const box = input("number", {step: "any", min: 0, value: takesNumber ? number : "", ariaLabel: "Time step"})
-      label.append(radio, words, ...(takesNumber ? [box] : []))
-      const send = () => model.send_msg([topic, index, box.value === "" ? "" : box.valueAsNumber])
+      const boxes = blanks.map((name) => blank(name, index === chosen ? typed[name] : ""))
+      label.append(radio, words, ...boxes)
+      const valueOf = (box) => (box.type === "number" && box.value ? box.valueAsNumber : box.value.trim())
+      const send = () => model.send_msg([topic, index, ...boxes.map(valueOf)])
       radio.onchange = send
       radio.onclick = (event) => {
-        if (takesNumber && event.detail) box.focus() // Not on an arrow key, which has no detail.
+        if (event.detail) boxes[0]?.focus() // Not on an arrow key, which has no detail.
       }
       let typing
-      box.oninput = () => {
-        radio.checked = true
-        clearTimeout(typing)
-        typing = setTimeout(send, 400)
+      for (const box of boxes) {
+        box.oninput = () => {
+          radio.checked = true
+          clearTimeout(typing)
+          typing = setTimeout(send, 400)
+        }
       }
     })
     return fieldset

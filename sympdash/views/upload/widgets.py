@@ -12,9 +12,11 @@ import param
 from panel.custom import JSComponent
 
 from sympdash.engine.options import is_whole
+from sympdash.files.snapshots.layout import Question
 from sympdash.models.upload import SUFFIXES, Upload
 from sympdash.views import theme
 
+_LONGEST_ANSWER = 300
 _CSS = f"""
 :host {{ font-size: 0.9375rem; line-height: 1.45; overflow-wrap: anywhere; }}
 input {{ font: inherit; color: inherit; accent-color: var(--panel-primary-color); }}
@@ -30,8 +32,8 @@ fieldset:not(:has(:checked)) {{ border-color: {theme.WARNING_COLOR}; }}
 legend {{ float: left; width: 100%; padding: 0; font-weight: 600; }}
 fieldset label {{ display: block; clear: left; cursor: pointer; }}
 input[type=radio] {{ width: 1.1em; height: 1.1em; margin: 0 0.5em 0.15em 0; vertical-align: middle; }}
-input[type=number] {{ width: 6em; margin-left: 0.5em; background: none; border-radius: 4px;
-    border: 1px solid color-mix(in srgb, currentColor 40%, transparent); }}
+input:is([type=number], [type=text]) {{ width: 7em; margin-left: 0.5em; padding: 0 0.3em; background: none;
+    border-radius: 4px; border: 1px solid color-mix(in srgb, currentColor 40%, transparent); }}
 """
 
 
@@ -64,9 +66,9 @@ class FileDrop(JSComponent):
 
 
 class Questions(JSComponent):
-    """A group of radio buttons for each question. None is chosen for the visitor."""
+    """A group of radio buttons for each question. One is chosen beforehand only where the file settles it."""
 
-    questions = param.List([], doc="For each: its text, its choices, and the chosen one's index and number.")
+    questions = param.List([], doc="For each: its text, its choices, and the chosen one, and what is typed.")
 
     _esm = Path(__file__).with_name("questions.js")
     _stylesheets: ClassVar = [_CSS]
@@ -76,20 +78,26 @@ class Questions(JSComponent):
         self._upload = upload
 
     def update(self) -> None:
-        reading, answers = self._upload.reading, self._upload.answers
-        self.questions = [
-            {
-                "topic": question.topic,
-                "text": question.text,
-                "choices": [[c.label, None in c.options.values()] for c in question.choices],
-                "chosen": next((k for k, c in enumerate(question.choices) if c.is_made(answers)), -1),
-                "number": answers.get("dt", ""),
-            }
-            for question in (reading.questions if reading else ())
+        reading = self._upload.reading
+        self.questions = [self._shown(question) for question in (reading.questions if reading else ())]
+
+    def _shown(self, question: Question) -> dict[str, Any]:
+        answers = self._upload.answers
+        made = (index for index, choice in enumerate(question.choices) if choice.is_made(answers))
+        choices = [
+            (c.label, [name for name, value in c.options.items() if value is None]) for c in question.choices
         ]
+        return {
+            "topic": question.topic,
+            "text": question.text,
+            "choices": choices,
+            "chosen": next(made, -1 if question.open else 0),
+            "typed": {name: answers.get(name, "") for _, blanks in choices for name in blanks},
+        }
 
     def _handle_msg(self, message: Any) -> None:
         for question in self._upload.reading.questions if self._upload.reading else ():
             match message:
-                case [question.topic, int(index), number] if 0 <= index < len(question.choices):
-                    self._upload.answer(question, question.choices[index], None if number == "" else number)
+                case [question.topic, int(index), *typed] if 0 <= index < len(question.choices):
+                    typed = [value[:_LONGEST_ANSWER] if isinstance(value, str) else value for value in typed]
+                    self._upload.answer(question, question.choices[index], *typed)
