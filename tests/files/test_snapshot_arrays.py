@@ -354,6 +354,10 @@ def test_h5md(tmp_path, time, times):
     check(sd.read_snapshots(path), np.c_[q.reshape(7, -1), p.reshape(7, -1)], times)
 
 
+def test_two_time_steps_are_asked_about(npz):
+    assert asked(npz(states=STATES, mu=MU, **{"solver/dt": 0.01, "output/dt": 0.1}))[0] == "times"
+
+
 def test_julia_stores_lists_and_wrappers_by_reference(tmp_path):
     wrapper = [("parent", h5py.ref_dtype), ("offsets", "i8")]
     with h5py.File(path := tmp_path / "a.jld2", "w") as file:

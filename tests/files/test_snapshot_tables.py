@@ -63,6 +63,7 @@ SAME = {
     "transposed": table(zip(*ROWS, strict=True)),
     "transposed with a title": "My run\n\n" + table(zip(*ROWS, strict=True), ";").replace(".", ","),
     "units between spaces": "# t (s) q1 [m] q2 [m] p1 (kg m/s) p2 (kg m/s)\n" + BODY.replace(",", " "),
+    "commas in the header alone": "# t, q1, q2, p1, p2\n" + BODY.replace(",", " "),
     "names with spaces": "t  q 1  q 2  p 1  p 2\n" + BODY.replace(",", " "),
     "two text columns of one name": table([*row, *["m" if k else "unit"] * 2] for k, row in enumerate(ROWS)),
     "derivatives": table([*row, *([k, -k] if k else ["q1_dot", "p1_dot"])] for k, row in enumerate(ROWS)),
@@ -239,6 +240,7 @@ def test_a_comma_that_could_group_thousands_is_asked_about(read):
         read(text)
     assert read(text, decimal=",").states.ravel().tolist() == [1.25, 2, 3, 4]
     assert read(text, decimal=".").states.ravel().tolist() == [1250, 2, 3, 4000]
+    assert read("t;q;p\n0;1.250;2,5\n1;3.000;4\n").states.ravel().tolist() == [1250, 2.5, 3000, 4]
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,7 @@ def read_mat(file: IO[bytes], budget: Budget) -> Contents:
         budget.spend(value.shape if plain else ())
         yield from flatten(value, path, follow) if plain else [("/".join(path), None)]
 
-    for name, value in matlab.loadmat(file).items():
+    for name, value in matlab.loadmat(file, spmatrix=False).items():
         if not name.startswith("__"):
             contents.add(follow(value, (name,)))
     return contents

@@ -79,8 +79,9 @@ def _names(line: str, separator: str, width: int) -> list[str]:
         line = re.sub(r"(?<=\d), (?=\w+=)", " ", line)  # As in "u @ t=0, mu=2".
         return [name.lstrip("#% ") for name in split_cells(line.lstrip("#% "), separator)]
     line = line.strip().lstrip("#% ")
-    splits = [name.strip('"') for name in _SPACED_NAME.findall(line)], re.split(r"\s\s+", line), line.split()
-    return min(splits, key=lambda names: len(names) != width)
+    spaced = [name.strip('"') for name in _SPACED_NAME.findall(line)]
+    others = (re.split(gap, line) for gap in (r"\s\s+", r",\s*", r"\s+"))
+    return min([spaced, *others], key=lambda names: len(names) != width)
 
 
 def _header(lines: list[str], separator: str, layout: Layout) -> tuple[int, int, bool]:

@@ -21,7 +21,8 @@ def choose_times(arrays: Mapping[str, np.ndarray], shape: tuple[int, ...], edge:
     named = named[:1] + [name for name in named[1:] if not np.array_equal(arrays[name], arrays[named[0]])]
     steps = {n: a for n, a in arrays.items() if role(n) is Role.STEP and not named and not np.ptp(a)}
     choices = [Choice(name, {"times": name}) for name in named[:MOST_CHOICES]]
-    choices += [Choice(n, {"dt": float(finite_array(step, n).flat[0])}) for n, step in steps.items()][:1]
+    distinct = {float(finite_array(step, name).flat[0]): name for name, step in steps.items()}
+    choices += [Choice(name, {"dt": step}) for step, name in distinct.items()][:MOST_CHOICES]
     if not choices:
         rising = [name for name in fitting if role(name) in (None, Role.DERIVED) and rises(arrays[name], 0.1)]
         choices = [Choice(f"the values of {name}", {"times": name}) for name in rising[:MOST_CHOICES]]
