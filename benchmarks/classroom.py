@@ -69,7 +69,8 @@ def percentile(answers: list[Answer], share: float) -> float:
 
 async def parts(lecture: Lecture, asked: argparse.Namespace) -> list[Coroutine[Any, Any, None]]:
     """Everyone but the heavy five arrives at once. Of those, half train, a third explore, and the rest watch."""
-    others, links, shipped = asked.visitors - 5, heaviest_links(), shipped_model().run
+    others, shipped = asked.visitors - 5, shipped_model().run
+    links = heaviest_links(others + 16)  # The server counts a closed page for half a minute.
     trainers, pages = others // 2, itertools.cycle([*PAGES, "workbench", "workbench"])
     explored = [next(pages) for _ in range(others // 3)]
     paths = [f"workbench?option.steps={STEPS}"] * trainers + explored

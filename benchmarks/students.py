@@ -16,6 +16,9 @@ import sympdash as sd
 from benchmarks.wire import Model, WireVisit
 from sympdash.models.limits import Limits
 from sympdash.models.memory import Demand
+from sympdash.models.queue import JOBS_BYTES, JobQueue
+from sympdash.models.visitor import Visitor
+from sympdash.models.visitors import PAGE_BYTES
 from sympdash.views.registry import PAGES
 
 STEPS = 50
@@ -153,8 +156,11 @@ class Lecture:
         }.get(kind, {})
 
 
-def heaviest_links() -> list[tuple[str, bool]]:
-    """Five views at the edge of what a server admits, each with whether to press Train."""
+def heaviest_links(pages: int) -> list[tuple[str, bool]]:
+    """Five views at the edge of what a server with so many pages admits, each with whether to press Train."""
+    queue = JobQueue(memory=JOBS_BYTES)
+    queue.set_aside(pages * PAGE_BYTES)
+    admit = Visitor(Limits(), queue).admit
 
     def largest(name: str, horizon: int = 1, nodes: int | None = None, **options: Any) -> int:
         def refused(value: int) -> bool:
@@ -162,10 +168,8 @@ def heaviest_links() -> list[tuple[str, bool]]:
             run = sd.Run.describe(system, "sae", 4, **options, **({"batch_size": value} if nodes else {}))
             try:
                 Limits().check_run(run, system)
-                Limits().admit(
-                    Demand.of(run, system), Demand.run_bytes if nodes else Demand.preparation_bytes
-                )
-                Limits().admit(Demand.of_solving(system, [], horizon), Demand.solve_bytes)
+                admit(Demand.of(run, system), Demand.run_bytes if nodes else Demand.preparation_bytes)
+                admit(Demand.of_solving(system, [], horizon), Demand.solve_bytes)
             except sd.InputError:
                 return True
             return False

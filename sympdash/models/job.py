@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import logging
 import os
 import sys
@@ -10,6 +11,7 @@ from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from sympdash.engine.errors import Diverged, InputError
@@ -114,6 +116,14 @@ class Job:
             log.exception("A background job failed.")
             failure = f"{type(error).__name__}: {error}"
         self.queue.finish(self, failure)
+        if self.seconds >= self.queue.policy.prompt_turn and (trim := _malloc_trim()):
+            trim(0)
+
+
+@cache
+def _malloc_trim() -> Callable[[int], int] | None:
+    """glibc keeps what each thread has freed, the compiler's scratch memory too, until it is asked for it."""
+    return getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
 
 
 @dataclass(eq=False)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from bisect import bisect_right
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -41,18 +42,19 @@ class Limits:
     kept_upload_bytes: int = 1_000_000_000
     """Both for all visitors together."""
 
-    def admit(self, demand: Demand, need: Callable[[Demand], int]) -> int:
+    def admit(self, demand: Demand, need: Callable[[Demand], int], room: float = math.inf) -> int:
         """The bytes of a job. One that is too large is refused with each single change that would make it fit."""
-        if (needed := need(demand)) <= self.job_bytes:
+        most = int(min(self.job_bytes, room))
+        if (needed := need(demand)) <= most:
             return needed
         ways = []
         for wording, values, changed in demand.smaller():
-            if fitting := bisect_right(values, self.job_bytes, key=lambda value: need(changed(value))):
+            if fitting := bisect_right(values, most, key=lambda value: need(changed(value))):
                 ways.append(wording.format(f"{values[fitting - 1]:,g}"))
         advice = f"It would fit with {', or '.join(ways)}." if ways else "Ask for less, or run it in Python."
         raise InputError(
             f"This needs about {gigabytes(needed)} of memory, and this server gives one job "
-            f"{gigabytes(self.job_bytes)}. {advice}"
+            f"{gigabytes(most)}{' while so many pages are open' * (most < self.job_bytes)}. {advice}"
         )
 
     def check_settings(self, name: str, settings: Mapping[str, Any]) -> None:

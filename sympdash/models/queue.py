@@ -13,13 +13,14 @@ import os
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Generic, TypeVar
 from weakref import WeakSet
 
 from sympdash.engine.errors import InputError
 from sympdash.models.job import Job, Part
+from sympdash.models.page_clock import PAGE_CLOCK
 from sympdash.models.scheduling import Policy, with_awaited
 
 Record = TypeVar("Record")
@@ -64,11 +65,11 @@ class Owner:
 
     def attend(self) -> None:
         """Once this has been called, the owner's jobs proceed only while it keeps being called."""
-        self._seen_at = time.monotonic()
+        self._seen_at = PAGE_CLOCK.now()
 
     @property
     def seconds_unseen(self) -> float:
-        return 0.0 if self._seen_at is None else time.monotonic() - self._seen_at
+        return 0.0 if self._seen_at is None else max(0.0, PAGE_CLOCK.now() - self._seen_at)
 
     @property
     def present(self) -> bool:
@@ -153,6 +154,7 @@ class JobQueue:
         memory: float = math.inf,
     ) -> None:
         self.capacity, self.policy = capacity, Policy(workers, turn, prompt_turn, memory)
+        self._memory = memory
         self.niceness = 0
         """By how much to lower the priority of jobs in the background."""
         self.parts: dict[Hashable, Part] = {}
@@ -196,6 +198,10 @@ class JobQueue:
             job.tickets.append(ticket)
             self._line_up(ticket)
             return ticket
+
+    def set_aside(self, memory: int) -> None:
+        """Leave this much of the memory to something else, but never more than half."""
+        self.policy = replace(self.policy, memory=max(self._memory - memory, self._memory / 2))
 
     def unfinished(self, owner: Owner | None = None) -> list[Ticket]:
         """The queued, running and paused tickets of one owner, or of all. Prompt jobs do not count."""

@@ -29,6 +29,10 @@ class Policy:
     memory: float
     """It may be infinite."""
 
+    @property
+    def largest_job(self) -> float:
+        return 0.75 * self.memory
+
     def is_heavy(self, job: Job) -> bool:
         return job.seconds >= (self.prompt_turn if job.prompt else self.turn)
 

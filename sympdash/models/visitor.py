@@ -117,7 +117,7 @@ class Visitor(Owner):
 
     def admit(self, demand: Demand, need: Callable[[Demand], int]) -> int:
         """The bytes to reserve for a job, unless it is refused. Whoever has no limits waits for no memory."""
-        return self.limits.admit(demand, need) if self.limits else 0
+        return self.limits.admit(demand, need, self.queue.policy.largest_job) if self.limits else 0
 
     def check_system(self, system: System) -> None:
         """Refuse a system that is too large to solve for this visitor."""

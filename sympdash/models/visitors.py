@@ -12,6 +12,7 @@ from sympdash.models.limits import Limits, gigabytes
 from sympdash.models.queue import QUEUE, JobQueue
 from sympdash.models.visitor import Visitor
 
+PAGE_BYTES = 7_000_000
 ABSENT_VISITORS = 50
 ABSENT_SECONDS = 2 * 3600.0
 
@@ -34,7 +35,7 @@ class Visitors:
             visitor = self._known[secret]
             visitor.open_pages += 1
             visitor.left_at = None
-            self._forget_the_long_gone()
+            self._take_stock()
             return visitor
 
     def leave(self, secret: str) -> None:
@@ -44,7 +45,11 @@ class Visitors:
             visitor.open_pages -= 1
             if not visitor.open_pages:
                 visitor.left_at = time.monotonic()
-            self._forget_the_long_gone()
+            self._take_stock()
+
+    def _take_stock(self) -> None:
+        self._forget_the_long_gone()
+        self.queue.set_aside(PAGE_BYTES * sum(visitor.open_pages for visitor in self._known.values()))
 
     def _absent(self) -> list[str]:
         """The latest to leave comes first."""

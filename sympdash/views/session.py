@@ -7,15 +7,16 @@ import secrets
 import sys
 from pathlib import Path
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 import panel as pn
 from bokeh.document import Document
 from bokeh.events import ConnectionLost, DocumentReady
 from bokeh.models import CustomJS
-from tornado.ioloop import IOLoop
+from tornado.ioloop import IOLoop, PeriodicCallback
 
 from sympdash.engine.cores import compute_in_the_caller, one_blas_thread
+from sympdash.models.page_clock import BEAT_SECONDS, PAGE_CLOCK
 from sympdash.models.visitor import Visitor
 from sympdash.models.visitors import LOCAL_VISITOR, VISITORS
 
@@ -24,6 +25,7 @@ _SWITCH_SECONDS = 0.0005
 _COOKIE_SECONDS = 30 * 24 * 3600
 _RECONNECT = Path(__file__).with_name("reconnect.js").read_text(encoding="utf-8")
 _visitor_of: WeakKeyDictionary[Document, Visitor] = WeakKeyDictionary()
+_beating: WeakSet[IOLoop] = WeakSet()
 
 
 def in_session() -> bool:
@@ -51,6 +53,7 @@ def current_visitor() -> Visitor:
         return LOCAL_VISITOR
     if document not in _visitor_of:
         _share_the_cores()
+        _beat_the_page_clock()
         secret = _remember_browser(document)
         _visitor_of[document] = VISITORS.arrive(secret)
         _visitor_of[document].attend()
@@ -65,6 +68,12 @@ def _share_the_cores() -> None:
     compute_in_the_caller()
     # A page gives up Python's lock dozens of times for one answer, and a job that is tracing keeps it this long.
     sys.setswitchinterval(_SWITCH_SECONDS)
+
+
+def _beat_the_page_clock() -> None:
+    if (loop := server_loop()) is not None and loop not in _beating:
+        _beating.add(loop)
+        loop.add_callback(PeriodicCallback(PAGE_CLOCK.beat, 1000 * BEAT_SECONDS).start)
 
 
 def _remember_browser(document: Document) -> str:

@@ -19,7 +19,7 @@ from sympdash.models import memo as memo_module
 from sympdash.models.limits import Limits
 from sympdash.models.memo import MEMO, Memo, held_bytes
 from sympdash.models.memory import Demand
-from sympdash.models.queue import JobQueue, State
+from sympdash.models.queue import JOBS_BYTES, JobQueue, State
 from sympdash.models.study import Study
 from sympdash.models.visitor import Visitor
 from sympdash.models.visitors import Visitors
@@ -92,6 +92,17 @@ def test_a_system_with_too_many_times_is_refused_before_they_are_allocated_and_r
     assert traced_peak(build)[1] < 1_000_000
 
 
+def test_a_full_class_leaves_less_for_one_job_until_it_has_gone():
+    server, wave = Visitors(Limits(), queue=JobQueue(memory=JOBS_BYTES)), sd.LinearWave(nodes=16_384)
+    demand = Demand.of(sd.Run.describe(wave, "sae", 4), wave)
+    visitor, *_ = [server.arrive(str(number)) for number in range(100)]
+    with pytest.raises(sd.InputError, match="GB while so many pages are open"):
+        visitor.admit(demand, Demand.run_bytes)
+    for number in range(1, 100):
+        server.leave(str(number))
+    assert visitor.admit(demand, Demand.run_bytes) == demand.run_bytes()
+
+
 def test_every_default_system_and_a_large_wave_fit():
     for system in [*(kind() for kind in sd.SYSTEMS.values()), sd.LinearWave(nodes=16_384)]:
         demand = Demand.of(sd.Run.describe(system, "sae", 4, preset="accurate"), system)
@@ -119,8 +130,8 @@ def test_the_estimates_cover_the_arrays_of_a_linear_model_without_doubling_them(
 
 
 def test_a_page_says_when_it_waits_for_memory():
-    queue = JobQueue(memory=1_000_000)
-    hog = queue.submit(lambda: iter(int, 1), memory=999_000)
+    queue = JobQueue(memory=100_000_000)
+    hog = queue.submit(lambda: iter(int, 1), memory=99_999_000)
     hog.pause()
     bench = Workbench(Visitor(Limits(), queue))
     bench.settings.system_settings = {"nodes": 23}

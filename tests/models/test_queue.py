@@ -3,6 +3,7 @@
 import sys
 import threading
 import time
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -11,9 +12,11 @@ from hypothesis import strategies as st
 from sympdash.engine.errors import Diverged, InputError
 from sympdash.engine.interruption import interruption_point
 from sympdash.models import latest as latest_module
+from sympdash.models import page_clock
 from sympdash.models import queue as queue_module
 from sympdash.models.job import once
-from sympdash.models.latest import Latest
+from sympdash.models.latest import Latest, Onlooker
+from sympdash.models.page_clock import PageClock
 from sympdash.models.queue import JobQueue, Owner, State
 
 PATIENCE = 30
@@ -146,6 +149,21 @@ def test_a_job_is_held_in_mid_step_while_unwatched_and_stopped_when_given_up(que
     ticket.cancel()
     assert work.ended.wait(PATIENCE)
     assert work.starts == 1
+
+
+def test_a_page_is_not_taken_for_gone_while_the_event_loop_is_too_busy_to_let_it_look(monkeypatch):
+    clock, real, page = PageClock(), [0.0], Onlooker()
+    monkeypatch.setattr(queue_module, "PAGE_CLOCK", clock)
+    monkeypatch.setattr(page_clock, "time", SimpleNamespace(monotonic=lambda: real[0]))
+    clock.beat()
+    page.attend()
+    real[0] += 40
+    clock.beat()
+    assert page.seconds_unseen < queue_module.WATCHING_SECONDS
+    for _ in range(60):
+        real[0] += page_clock.BEAT_SECONDS
+        clock.beat()
+    assert not page.present
 
 
 def test_jobs_together_keep_within_the_memory_and_a_small_one_passes_a_large_one():
