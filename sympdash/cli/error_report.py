@@ -101,7 +101,7 @@ def against_system(
 ) -> ErrorReport:
     thetas = _test_points(rom, system) if thetas is None else thetas
     points = [system.named(theta) for theta in thetas.tolist()]
-    seen = sum(bool(np.isclose(rom.frame.thetas, theta, 1e-12, 0).all(axis=1).any()) for theta in thetas)
+    seen = sum(bool(np.isclose(rom.origin.thetas, theta, 1e-12, 0).all(axis=1).any()) for theta in thetas)
     if not seen:
         judged_on = "full solves at held-out parameters"
     elif seen == len(thetas):

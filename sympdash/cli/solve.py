@@ -12,7 +12,6 @@ import typer
 from sympdash.cli import options, sources
 from sympdash.cli.output import check_output, figure, print_json, progress_bar, remark, still_free
 from sympdash.engine.dynamics.model import INTEGRATOR, Model
-from sympdash.engine.dynamics.system import System
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import Diverged, InputError, PoorStart
 from sympdash.engine.options import Option
@@ -107,11 +106,10 @@ def _read_state(path: Path) -> np.ndarray:
 
 
 def _record(run: Trajectory, diverged: Diverged | None, out: Path | None) -> dict[str, Any]:
-    system = run.model if isinstance(run.model, System) else getattr(run.model, "system", None)
     energies = None
-    if system is not None:
+    if (system := run.model.system) is not None:
         with np.errstate(all="ignore"):
-            ends = run.model.to_state(run.path[[0, -1]])
+            ends = run.states_at([0, -1])
             energies = system.energy(ends, system.theta(**run.parameters)).tolist()
     return {
         "parameters": run.parameters,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from types import ModuleType
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -14,6 +14,8 @@ from sympdash.engine.errors import InputError
 
 Array: TypeAlias = Any
 """A NumPy or JAX array. Most formulas here serve both, and NumPy needs no compilation."""
+
+Tree = TypeVar("Tree")
 
 BATCH_ROWS = 208
 """A usual trajectory, of about 200 states, fits in one batch with little padding."""
@@ -66,3 +68,9 @@ def map_rows(function: Callable[[Array], Array], rows: Array) -> Array:
     # Under jax.jit even plain rows give traced results.
     result = (jnp if is_traced(*parts) else np).concatenate(parts)[: len(flat)]
     return result.reshape(rows.shape[:-1] + result.shape[1:])
+
+
+def on_device(tree: Tree) -> Tree:
+    """For a cache. Its first use may be inside a trace, whose values must not be kept."""
+    with jax.ensure_compile_time_eval():
+        return jax.device_put(tree)

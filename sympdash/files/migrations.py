@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from sympdash.engine.reduction.run import Run
+from sympdash.engine.reduction.saved import Saved
 
 _FORMAT_1_DEFAULTS: dict[str, dict[str, Any]] = {
     "wave": {"nodes": 128, "ends": "free", "sharpness": 20.0, "actuators": []},
@@ -31,13 +31,15 @@ def saved_run(values: Any) -> Run:
     return run
 
 
-def from_format_1(
-    description: Mapping[str, Any], arrays: Mapping[str, np.ndarray]
-) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+def from_format_1(saved: Saved) -> Saved:
     """Such a model was trained to step from each snapshot to the next, and knew its data's size only by its scales."""
+    values, arrays = saved
     scales = arrays["stage.scales"] if "stage.scales" in arrays else arrays["stage.unit"].repeat(2)
     added = {
+        "decoder_kind": "network" if values["decoder"] else "linear",
+        "dynamics_kind": "galerkin" if values["hamiltonian"] is None else "learned",
+        "symplectic": values["hamiltonian_field"],
         "longest_step": float(np.diff(arrays["times"]).max()),
-        "start_error": description["linear_error"] or 0.0,
+        "start_error": values["linear_error"] or 0.0,
     }
-    return {**description, **added}, {**arrays, "typical_motion": (3 * scales) ** 2}
+    return saved | Saved(added, {"typical_motion": (3 * scales) ** 2})

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import dataclasses
 import hashlib
 import json
-import math
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -20,9 +18,9 @@ from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import InputError
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.run import Run
+from sympdash.engine.reduction.saved import Saved
 from sympdash.files.atomic import write_atomically
 from sympdash.files.migrations import from_format_1, saved_run
-from sympdash.files.model_contents import SCALARS, assemble
 
 FORMAT = 2
 MAX_BYTES = 4 * 2**30
@@ -58,37 +56,9 @@ def _checksum(description: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) 
     return digest.hexdigest()
 
 
-def _settings(module: Any) -> dict[str, Any]:
-    names = (field.name for field in dataclasses.fields(module) if field.name not in ("parent", "name"))
-    return {name: getattr(module, name) for name in names}
-
-
 def to_bytes(rom: ReducedModel) -> bytes:
-    frame, network = rom.frame, rom.network
-    layers = {"decoder": network.decoder, "encoder": network.encoder}
-    description = {
-        "format": FORMAT,
-        "run": rom.run.to_dict(),
-        **{
-            part: None if own is None else [[x.kind, _settings(x)] for x in own]
-            for part, own in layers.items()
-        },
-        "hamiltonian": None if network.hamiltonian is None else _settings(network.hamiltonian),
-        "parameters": list(frame.names),
-        **{name: getattr(frame, name) for name in SCALARS},
-    }
-    history = [[c.step, c.loss, math.nan if c.validation is None else c.validation] for c in rom.history]
-    arrays = {
-        "history": np.reshape(history, (-1, 3)),
-        **{
-            name: getattr(frame, name)
-            for name in ("thetas", "starts", "times", "forcing", "singular_values", "typical_motion")
-        },
-        **{f"stage.{name}": array for name, array in vars(rom.stage).items() if array is not None},
-        **{f"probe.{name}": array for name, array in (frame.probe._asdict() if frame.probe else {}).items()},
-    }
-    for part, modules in rom.weights.items():
-        arrays |= {f"{part}.{i}.{name}": w for i, module in enumerate(modules) for name, w in module.items()}
+    values, arrays = rom.saved()
+    description = {"format": FORMAT, **values}
     # safetensors writes an array's memory as it lies, whatever its strides.
     arrays = {name: np.asarray(array, np.float64, order="C") for name, array in arrays.items()}
     return safetensors.numpy.save(
@@ -129,8 +99,10 @@ def from_bytes(
         run = saved_run(description["run"])
     check(run)
     with _judging(name):
-        rom = assemble(run, *(from_format_1(description, arrays) if version == 1 else (description, arrays)))
-    return rom if system is None else with_system(rom, system)
+        saved = Saved(description, arrays)
+        built_in = run.system.build() if run.system else None
+        rom = ReducedModel.restored(from_format_1(saved) if version == 1 else saved, run, built_in)
+    return rom if system is None else rom.with_system(system)
 
 
 @contextmanager
@@ -140,24 +112,3 @@ def _judging(name: str) -> Iterator[None]:
     except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise ModelFileError(f"{name} is not a valid model: {cause}.") from error
-
-
-def with_system(rom: ReducedModel, system: System) -> ReducedModel:
-    """The model with the system that it was built on. Any other is refused."""
-    if rom.run.system is None:
-        raise InputError("This model was built from snapshots alone, and takes no system. Leave system out.")
-    probe = rom.frame.probe
-    if probe is None or rom.run.system.fingerprint is None:
-        difference = None if system == rom.system else f"settings (the model is of {rom.system!r})"
-    elif system.size != rom.size:
-        difference = f"size ({2 * system.size} entries, not {2 * rom.size})"
-    elif list(system.parameters) != list(rom.parameters):
-        difference = f"parameters ({list(system.parameters)}, not {list(rom.parameters)})"
-    else:
-        difference = probe.difference(system)
-    if difference:
-        raise InputError(
-            f"This system differs in its {difference} from the one that the model was built on. "
-            "Pass that system, or reduce this one again."
-        )
-    return ReducedModel(dataclasses.replace(rom.frame, system=system), rom.weights, rom.history)

@@ -99,7 +99,7 @@ class Limits:
         substeps = max(model.substeps, model.system.substeps if model.system else 1)
         _refuse_above(self.integrator_steps, model.steps * substeps, "integrator steps")
         _refuse_above(self.weights, model.weight_count, "weights")
-        _refuse_above(self.layers, len(model.network.decoder), "layers")
+        _refuse_above(self.layers, len(model.blocks()[1]), "layers")
 
     def check_progress(self, progress: Progress) -> None:
         """What follows from presets and from the data is known at the first record, before any training."""

@@ -85,16 +85,15 @@ class Demand:
         cls, source: Model | Snapshots, models: Sequence[ReducedModel], horizon: float = 1.0
     ) -> Demand:
         """From the models as they are, whatever their runs claim."""
-        widths = [getattr(layer, "width", layer.half) for model in models for layer in model.network.decoder]
+        layers = [[block for block in model.blocks()[1] if block.kind != "stage"] for model in models]
+        widths = [block.width or block.dim_out // 2 for blocks in layers for block in blocks]
         return cls(
             source.size,
             len(source.times),
             max((model.dim for model in models), default=0),
             horizon=horizon,
             lifts=any(_lifts(model.system) for model in models),
-            recipe=Recipe(width=max(widths), depth=max(len(m.network.decoder) for m in models))
-            if widths
-            else None,
+            recipe=Recipe(width=max(widths), depth=max(map(len, layers))) if widths else None,
             axes=_axes(source),
             adjustable=frozenset({"nodes", "horizon"}),
         )

@@ -230,7 +230,7 @@ def _model(data: bytes, name: str, system: System | None, limits: Limits | None)
         and system is not None
         and not isinstance(system, BuiltinSystem)
     ):
-        model = model_file.with_system(model, system)
+        model = model.with_system(system)
     if limits:
         limits.check_model(model)
     return model

@@ -100,7 +100,7 @@ def _serves(rom: ReducedModel, run: Run, system: System) -> bool:
     assert run.sampling is not None
     thetas = run.sampling.thetas(system)
     return (
-        np.array_equal(rom.frame.thetas, thetas)
+        np.array_equal(rom.origin.thetas, thetas)
         and np.array_equal(rom.times, system.times_until(run.sampling.t_end))
         and rom.substeps == system.substeps
         and uneven_inverse_mass(system, probe_points(system)[0], system.centre) is None

@@ -12,9 +12,10 @@ from scipy import sparse
 from scipy.special import ellipj
 
 import sympdash as sd
-from sympdash.engine.dynamics.integrate import first_failure, integrate
-from sympdash.engine.dynamics.quadratic import QuadraticForm, dense_midpoint
 from sympdash.engine.geometry.symplectic import j_times, symplectic_residual
+from sympdash.engine.integrators.integrate import first_failure, integrate
+from sympdash.engine.integrators.steppers import Batch, Factorised
+from sympdash.engine.integrators.steppers.dense import dense_midpoint
 from sympdash.engine.systems.parts import neighbours
 
 STEPS = (50, 100, 200, 400)
@@ -82,8 +83,19 @@ def test_sparse_and_dense_linear_steps_equal_a_plain_solve(seed, structure, subs
     x0, pushes = random.normal(size=2 * n), random.normal(size=(5, 2 * n))
     states = np.empty((2, 6, 2 * n))
     states[:, 0] = x0
-    form = QuadraticForm([(1.0, hessian)], n)
-    form.advance(states, np.array([[1.0], [2.0]]), 0.1, substeps, lambda k: pushes[k])
+    system = sd.System(
+        lambda q, p, c: c * jnp.r_[q, p] @ hessian @ jnp.r_[q, p] / 2,
+        (x0[:n], x0[n:]),
+        {"c": (1, 2)},
+        t_end=0.5,
+        steps=5,
+        substeps=substeps,
+        quadratic=[(lambda c: c, hessian)],
+        forcing=np.eye(2 * n),
+    )
+    Factorised().advance(
+        system, Batch(states, system.times, 0.1, np.array([[1.0], [2.0]]), np.array([pushes] * 2))
+    )
     for factor, found in zip((1, 2), states, strict=True):
         matrix = j_times(factor * hessian)
         expected = cayley_states(matrix, x0, 0.1 / substeps, 5 * substeps, pushes.repeat(substeps, axis=0))

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import sympdash as sd
-from sympdash.engine.dynamics import integrate as integration
+from sympdash.engine.integrators import integrate as integration
 from sympdash.engine.interruption import supervised
 
 

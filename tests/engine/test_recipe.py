@@ -126,4 +126,4 @@ def test_an_unrolled_model_that_is_worse_is_not_kept():
     *_, last = sd.training(sd.TwoOscillators(t_end=5.0), unroll=True, **TINY)
     assert last.steps > TINY["steps"]
     assert last.best.errors().reduction < last.model.errors().reduction
-    assert last.best.network.encoder is None
+    assert last.best.decoder.network.encoder is None

@@ -6,7 +6,7 @@ import pytest
 
 import sympdash as sd
 from sympdash.engine.dynamics import declarations
-from sympdash.engine.dynamics.integrate import integrate
+from sympdash.engine.integrators.integrate import integrate
 from sympdash.engine.systems import build_system
 
 

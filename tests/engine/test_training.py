@@ -1,6 +1,5 @@
 """The parts of the trainer: the sine, SOAP, the batches and the loop."""
 
-import math
 from itertools import islice, repeat
 
 import jax
@@ -106,7 +105,7 @@ def test_smoothed_weights_lag_a_steady_climb_by_the_mean_age_of_their_terms():
 
 def test_training_that_blows_up_says_so_and_ends_with_the_best_weights():
     last = climb(limit=250.5)[-1]
-    assert (last.done, last.history[-1].loss, last.weights["w"], last.best["w"]) == (True, math.inf, 200, 200)
+    assert (last.done, last.diverged, last.weights["w"], last.best["w"]) == (True, True, 200, 200)
 
 
 def test_the_pace_of_records_has_no_effect_on_the_result(monkeypatch):

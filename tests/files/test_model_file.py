@@ -31,7 +31,7 @@ def perturbed(source, method, **options):
             module.update(
                 {n: w + 0.01 * random.normal(size=w.shape) for n, w in module.items() if n != "stiefel"}
             )
-    return sd.ReducedModel(rom.frame, rom.weights)
+    return rom.with_weights(rom.weights)
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_the_shipped_model_is_the_current_default_recipe():
     rom = shipped_model()
     assert rom.run == sd.Run.describe(sd.LinearWave(), "sae", 4, seed=0)
     assert rom.run.recipe == RECIPE
-    assert rom.network == next(sd.training(sd.LinearWave(), "sae", 4)).model.network
+    assert rom.decoder.network == next(sd.training(sd.LinearWave(), "sae", 4)).model.decoder.network
     assert max(rom.errors(mu=mu).reduction for mu in np.linspace(5 / 12, 2 / 3, 25)) <= 0.025
 
 

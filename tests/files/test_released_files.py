@@ -63,7 +63,7 @@ def test_a_file_notices_that_its_built_in_system_has_changed(monkeypatch):
     data = model_file.to_bytes(sd.reduce(sd.LinearWave(nodes=8), "psd", 2))
     start = sd.LinearWave.start
     monkeypatch.setattr(sd.LinearWave, "start", lambda self, theta: 2 * start(self, theta))
-    with pytest.raises(sd.InputError, match="initial state is not that of this version"):
+    with pytest.raises(sd.InputError, match="differs in its initial state"):
         model_file.from_bytes(data)
 
 

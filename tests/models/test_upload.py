@@ -149,7 +149,7 @@ def test_no_more_is_taken_than_was_announced():
 
 def test_a_model_is_held_to_the_limits_before_its_system_is_built(rom, monkeypatch):
     assert opening("m.safetensors", model_file.to_bytes(rom))[1][0].run == rom.run
-    slow = sd.ReducedModel(dataclasses.replace(rom.frame, substeps=10_000), rom.weights)
+    slow = sd.ReducedModel(rom.decoder, rom.dynamics, dataclasses.replace(rom.origin, substeps=10_000))
     assert "integrator steps" in opening("m.safetensors", model_file.to_bytes(slow))[0].problem
     monkeypatch.setattr(SystemRef, "build", None)
     assert "at most 10 nodes" in opening("m.safetensors", model_file.to_bytes(rom), nodes=10)[0].problem

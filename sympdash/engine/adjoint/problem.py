@@ -16,7 +16,7 @@ from jax.tree_util import register_dataclass
 
 from sympdash.engine.arrays import Array
 from sympdash.engine.compiled import compiled
-from sympdash.engine.dynamics.integrate import Field
+from sympdash.engine.integrators.integrate import Field
 
 BLOCK_STEPS = 256
 FEWEST_BLOCK_STEPS = 16

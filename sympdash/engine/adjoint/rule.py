@@ -12,8 +12,8 @@ from typing import Any
 import jax
 from jax.custom_derivatives import custom_vjp_primal_tree_values
 
+from sympdash.engine.adjoint.blocks import IteratedBlocks
 from sympdash.engine.adjoint.problem import Problem
-from sympdash.engine.adjoint.steppers import Iterating
 from sympdash.engine.adjoint.sweeps import MEMORY, Sweeps
 from sympdash.engine.arrays import Array
 from sympdash.engine.compiled import compiled
@@ -61,5 +61,5 @@ def differentiable_solve(
     """
     if states:
         problem = replace(problem, running=None, terminal=None, snapshot=None)
-    sweeps = Sweeps(Iterating(solvers), memory, traced=True)
+    sweeps = Sweeps(IteratedBlocks(solvers), memory, traced=True)
     return _solve(sweeps, states, problem, first)

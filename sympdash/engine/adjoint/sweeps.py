@@ -16,6 +16,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from sympdash.engine.adjoint.blocks import BlockSolver
 from sympdash.engine.adjoint.problem import (
     Block,
     Problem,
@@ -25,7 +26,6 @@ from sympdash.engine.adjoint.problem import (
     costate_drive,
     middles,
 )
-from sympdash.engine.adjoint.steppers import Stepper
 from sympdash.engine.arrays import Array
 from sympdash.engine.options import Option
 
@@ -62,7 +62,7 @@ class Backward(NamedTuple):
 class Sweeps:
     """With `traced` the loops over blocks are JAX's. Otherwise they are Python's, and arrays change in place."""
 
-    stepper: Stepper
+    solver: BlockSolver
     memory: str
     traced: bool
 
@@ -70,7 +70,7 @@ class Sweeps:
         def advance(index: Array, carry: Any) -> Any:
             x, cost, path, kept = carry
             block = block_of(problem, index)
-            states = self._xp.asarray(self.stepper.states(problem, block, x))
+            states = self._xp.asarray(self.solver.states(problem, block, x))
             if memory == "store":
                 kept = self._put(kept, index, states)
             elif memory == "checkpoints":
@@ -96,7 +96,7 @@ class Sweeps:
             block = block_of(problem, index)
             states, kept = self._recall(problem, index, block, x, kept)
             sources, jumps = map(xp.asarray, costate_drive(problem, index, states))
-            before = xp.asarray(self.stepper.costates(problem, block, states, costate, sources, jumps))
+            before = xp.asarray(self.solver.costates(problem, block, states, costate, sources, jumps))
             after = before + jumps
             shares = block_gradient(problem, index, states, middles(before) + jumps[1:] / 2, wanted)
             totals = [total + xp.asarray(share) for total, share in zip(totals, shares, strict=True)]
@@ -121,12 +121,12 @@ class Sweeps:
         if memory == "reverse":
             times, controls = jax.tree.map(lambda rows: xp.asarray(rows)[::-1], (block.times, block.controls))
             backward = block._replace(times=times, controls=controls)
-            return xp.asarray(self.stepper.states(problem, backward, last))[::-1], kept
+            return xp.asarray(self.solver.states(problem, backward, last))[::-1], kept
 
         def advance(index: Array, carry: Any) -> Any:
             states, kept = carry
             kept = self._put(kept, self._slot(problem, index), states[-1])
-            return xp.asarray(self.stepper.states(problem, block_of(problem, index), states[-1])), kept
+            return xp.asarray(self.solver.states(problem, block_of(problem, index), states[-1])), kept
 
         source = index
         if problem.blocks > CHECKPOINTS:

@@ -14,10 +14,11 @@ from sympdash.engine.applications.keywords import parameters_by_name
 from sympdash.engine.applications.objective import Adjoint, Objective
 from sympdash.engine.applications.posing import pose
 from sympdash.engine.arrays import Array, finite_array
-from sympdash.engine.dynamics.model import Model, check_times
+from sympdash.engine.dynamics.model import Model
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import Diverged, InputError
+from sympdash.engine.integrators.time_grid import check_times
 from sympdash.engine.options import Option
 
 WEIGHT = Option("weight", 1e-3, "The price w of the control, in ½ w ∫|u|² dt.", float, bounds=(0, math.inf))
@@ -132,11 +133,11 @@ def _full_model(dynamics: Any) -> Any:
             "This model takes no controls. Give its system a forcing matrix, as in "
             "sd.LinearWave(actuators=(32, 64, 96)), and reduce it from forced snapshots."
         )
-    if (system := getattr(dynamics, "system", dynamics)) is None:
+    if dynamics.system is None:
         raise InputError(
             "A control is replayed on the full model. Load this one with sd.load(path, system=...)."
         )
-    return system
+    return dynamics.system
 
 
 @parameters_by_name(pose)

@@ -13,22 +13,25 @@ import numpy as np
 from jax.tree_util import Partial
 
 from sympdash.engine.arrays import Array
-from sympdash.engine.dynamics.integrate import Field
 from sympdash.engine.dynamics.model import Model
 from sympdash.engine.errors import InputError
 from sympdash.engine.geometry.symplectic import halves
-from sympdash.engine.networks.autoencoder import Autoencoder, Weights
+from sympdash.engine.integrators.integrate import Field
+from sympdash.engine.networks.autoencoder import Identity, Weights
 from sympdash.engine.networks.hamiltonian import HamiltonianNetwork
-from sympdash.engine.networks.latent import LatentField, Surroundings
-from sympdash.engine.networks.vector_field import NetworkField, VectorFieldNetwork
+from sympdash.engine.networks.latent_field import Dynamics, LatentField
+from sympdash.engine.networks.perceptron import ParameterScale
+from sympdash.engine.networks.vector_field import LearnedField, VectorFieldNetwork
 from sympdash.engine.options import Option, check_options
+from sympdash.engine.reduction.latent import LearnedHamiltonian
 from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.reduction.starts import interpolate_starts
-from sympdash.engine.training.loop import STRIDE, Checkpoint, Plan, train
+from sympdash.engine.training.loop import STRIDE, Checkpoint, Plan, lowest_validation, train
 from sympdash.engine.training.optimizers import Optimizer
 from sympdash.engine.training.rollout import RolloutLoss, Trajectories
 
 MAX_DIMENSION = 256
+_FIELD = LatentField(Identity())
 OPTIONS = (
     Option("kind", "hamiltonian", "What the network stands for.", str, ("hamiltonian", "field")),
     Option("width", 32, "Units in each hidden layer.", int, bounds=(1, 2048)),
@@ -55,25 +58,28 @@ class NeuralODE(Model):
     substeps: int
     weights: Weights
     history: tuple[Checkpoint, ...]
-    _function: Callable[..., Array]
     _data: Trajectories
     _offset: np.ndarray
     _scale: np.ndarray
 
+    encodes = True
+
     def __post_init__(self) -> None:
-        self.size, self.inputs, self.separable, self.horizon = len(self._scale) // 2, 0, False, self.t_end
+        self.size, self.horizon = len(self._scale) // 2, self.t_end
 
     @property
     def field(self) -> Field:
-        return Partial(self._function, self.weights, self._data.around)
+        return Partial(_FIELD, self.weights, self._data.dynamics)
 
     def start(self, theta: Array) -> Array:
-        return self._starts((theta - self._data.around.centre) / self._data.around.radius)
+        return self._starts(theta)
 
     @cached_property
     def _starts(self) -> Callable[[Array], Array]:
-        data = self._data
-        return interpolate_starts((data.thetas - data.around.centre) / data.around.radius, data.states[:, 0])
+        return interpolate_starts(self._data.thetas, self._data.states[:, 0])
+
+    def expected_miss(self, readings: np.ndarray) -> float:
+        return lowest_validation(self.history) * math.sqrt(np.mean(readings**2))
 
     def to_state(self, x: Array) -> Array:
         return self._offset + self._scale * x
@@ -88,16 +94,11 @@ class NeuralODE(Model):
         return f"NeuralODE({self.kind!r}, dimension={2 * self.size})"
 
 
-def _scaled(data: Snapshots) -> tuple[Trajectories, np.ndarray, np.ndarray]:
-    """The data at order 1. One scale for all of q and one for all of p keep a Hamiltonian field Hamiltonian."""
+def _scaled(data: Snapshots) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The states at order 1. One scale for all of q and one for all of p keep a Hamiltonian field Hamiltonian."""
     offset = data.states.mean(axis=(0, 1))
     scale = np.repeat([half.std() or 1.0 for half in halves(data.states - offset)], data.size)
-    states = (data.states - offset) / scale
-    rate = (np.diff(states, axis=1) / np.diff(data.times)[:, None]).std() or 1.0
-    low, high = data.thetas.min(axis=0), data.thetas.max(axis=0)
-    radius = np.where(high > low, (high - low) / 2, np.inf)
-    around = Surroundings(None, np.zeros((len(scale), 0)), (low + high) / 2, radius, np.float64(rate))
-    return Trajectories(states, data.times, data.thetas, None, around), offset, scale
+    return (data.states - offset) / scale, offset, scale
 
 
 def fit_neural_ode(
@@ -120,22 +121,25 @@ def fit_neural_ode(
     chosen = check_options(OPTIONS, {"kind": kind, **options}, "fit_neural_ode")
     random = np.random.default_rng(chosen["seed"])
     shape = 2 * data.size, len(data.parameters), chosen["width"], chosen["depth"]
-    function: Callable[..., Array]
+    states, offset, scale = _scaled(data)
+    rate = np.float64((np.diff(states, axis=1) / np.diff(data.times)[:, None]).std() or 1.0)
+    dynamics: Dynamics
     if kind == "hamiltonian":
-        network = Autoencoder(hamiltonian=HamiltonianNetwork(*shape))
-        function, weights = LatentField(network, True), network.initial_weights(random)
+        energy, forcing = HamiltonianNetwork(*shape), np.zeros((2 * data.size, 0))
+        dynamics = LearnedHamiltonian(
+            forcing, energy, energy.initial_weights(random), ParameterScale.of(data.thetas), rate
+        )
     else:
-        network, module = Autoencoder(), VectorFieldNetwork(*shape)
-        function = NetworkField(module)
-        weights = network.initial_weights(random) | {"field": [module.initial_weights(random)]}
-    scaled, offset, scale = _scaled(data)
+        network = VectorFieldNetwork(*shape)
+        dynamics = LearnedField(
+            network, network.initial_weights(random), ParameterScale.of(data.thetas), rate
+        )
+    scaled = Trajectories(states, data.times, data.thetas, None, dynamics)
     ranges = {name: (float(v.min()), float(v.max())) for name, v in data.parameters.items()}
 
     def model(weights: Weights, history: tuple[Checkpoint, ...] = ()) -> NeuralODE:
         substeps = chosen["substeps"]
-        return NeuralODE(
-            kind, ranges, data.times, substeps, weights, history, function, scaled, offset, scale
-        )
+        return NeuralODE(kind, ranges, data.times, substeps, weights, history, scaled, offset, scale)
 
     def validate(weights: Weights) -> float:
         fitted, errors = model(jax.device_put(weights)), []
@@ -145,16 +149,16 @@ def fit_neural_ode(
             errors.append(np.linalg.norm(fitted.to_state(path) - truth) / (np.linalg.norm(truth) or 1))
         return float(np.max(errors)) if np.isfinite(errors).all() else math.inf
 
-    loss = RolloutLoss(function, network, min(chosen["window"], len(data.times) - 1), chosen["substeps"])
+    loss = RolloutLoss(_FIELD, min(chosen["window"], len(data.times) - 1), chosen["substeps"])
     optimizer = Optimizer("soap", "cayley", "decay")
     plan = Plan(optimizer, chosen["learning_rate"], chosen["steps"], 0.0, "float64", STRIDE, False)
     batches, reported = loss.batches(scaled, chosen["batch_size"], random), 0
-    for record in train(loss, validate, weights, scaled, batches, plan):
+    for record in train(loss, validate, dynamics.weights, scaled, batches, plan):
         if on_progress is not None:
             for checkpoint in record.history[reported:]:
                 on_progress(checkpoint)
         reported = len(record.history)
-    if not math.isfinite(record.history[-1].loss):
+    if record.diverged:
         raise InputError(
             f"A roll-out diverged by training step {record.step}. Try a smaller learning_rate or more substeps."
         )

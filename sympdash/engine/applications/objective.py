@@ -10,21 +10,21 @@ from typing import Any
 import jax
 import numpy as np
 
+from sympdash.engine.adjoint.blocks import BlockSolver, FactorisedBlocks, IteratedBlocks
 from sympdash.engine.adjoint.problem import Problem
 from sympdash.engine.adjoint.staging import staged
-from sympdash.engine.adjoint.steppers import Factorised, Iterating, Stepper
 from sympdash.engine.adjoint.sweeps import Forward, Sweeps
 from sympdash.engine.arrays import Array, is_traced
 from sympdash.engine.compiled import compiled
-from sympdash.engine.dynamics.integrate import solvers_for
-from sympdash.engine.dynamics.model import Model, check_numbers, even_step
-from sympdash.engine.dynamics.system import DENSE_SIZE, System
+from sympdash.engine.dynamics.model import Model, check_numbers
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import Diverged, InputError
+from sympdash.engine.integrators.steppers import Factorised, steppers_for
+from sympdash.engine.integrators.steppers.iterative import solvers_for
+from sympdash.engine.integrators.time_grid import even_step
 from sympdash.engine.interruption import interruption_point
 
 DIFFERENCE_STEP = 1e-6
-MAX_DENSE = 2048
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,11 +50,17 @@ class Adjoint:
 
 
 class BareField(Model):
-    """Stands in for a model where there is only a function f(x, u, θ, t). Its θ is any tree of arrays."""
+    """The model of a function f(x, u, θ, t). Its θ is any tree of arrays."""
+
+    conservative = False
 
     def __init__(self, function: Callable[..., Array], first: Array, times: Array, substeps: int) -> None:
         self._function, self._first, self.times, self.substeps = function, first, times, substeps
-        self.parameters, self.size, self.horizon, self.separable = {}, len(first) // 2, np.inf, False
+        self.parameters, self.size = {}, len(first) // 2
+
+    @property
+    def dimension(self) -> int:
+        return len(self._first)
 
     @property
     def field(self) -> Callable[..., Array]:
@@ -87,14 +93,11 @@ class Objective:
 
     def __init__(self, model: Model, problem: Problem, state: Array | None) -> None:
         self.model, self.problem, self.state = model, problem, state
-        self._factorised: tuple[bytes, Stepper] | None = None
+        self._factorised: tuple[bytes, BlockSolver] | None = None
 
     @property
     def solvers(self) -> tuple[str, ...]:
-        """The Krylov solver is made for Hamiltonian fields. A stiff dissipative one may need the dense matrix."""
-        usual = solvers_for(self.problem.dimension)
-        dense = isinstance(self.model, BareField) and self.problem.dimension <= MAX_DENSE
-        return (*usual, "newton") if dense and "newton" not in usual else usual
+        return solvers_for(self.model.dimension, self.model.conservative)
 
     @cached_property
     def _given_start(self) -> Array:
@@ -108,7 +111,7 @@ class Objective:
     def solve(self, **changes: Any) -> tuple[float, Trajectory]:
         """The cost and the trajectory alone, with new `theta` or `controls` if given."""
         problem = replace(self.problem, **changes)
-        forward = self._forward(problem, Sweeps(self._stepper(problem), "reverse", traced=False), True)
+        forward = self._forward(problem, Sweeps(self._block_solver(problem), "reverse", traced=False), True)
         return float(forward.cost), self._trajectory(problem, forward.path)
 
     def differentiate(
@@ -123,7 +126,7 @@ class Objective:
         memory = memory or ("store" if problem.substeps == 1 else "checkpoints")
         if memory == "store":
             check_numbers(problem.steps * problem.dimension, 'With memory="store", the states')
-        sweeps = Sweeps(self._stepper(problem), memory, traced=False)
+        sweeps = Sweeps(self._block_solver(problem), memory, traced=False)
         forward = self._forward(problem, sweeps, record)
         if not np.isfinite(forward.cost):
             raise InputError(
@@ -145,7 +148,7 @@ class Objective:
         by_state = backward.initial
         if through is not None and self.state is None and len(problem.theta):
             by_theta = by_theta + self._through_start(problem.theta, by_state)
-        if through == "state" and not isinstance(self.model, BareField | System):
+        if through == "state" and self.model.encodes:
             by_state = self._through_encoder(problem.theta, by_state)
         gradient = Gradient(self.model.named(by_theta), by_state, by_controls)
         if not record:
@@ -175,22 +178,15 @@ class Objective:
         error.add_note("It is the costate that failed. Is the cost or the field not differentiable there?")
         return error
 
-    def _stepper(self, problem: Problem) -> Stepper:
-        counts = np.broadcast_to(problem.substeps, len(problem.times) - 1)
-        model, dt = self.model, even_step(problem.times, counts)
-        iterating = Iterating(self.solvers)
-        if not isinstance(model, System) or model.quadratic is None or model.size <= DENSE_SIZE or dt is None:
-            return iterating
+    def _block_solver(self, problem: Problem) -> BlockSolver:
+        step = even_step(problem.times, np.broadcast_to(problem.substeps, len(problem.times) - 1))
+        if step is None or not isinstance(steppers_for(self.model, even=True)[0], Factorised):
+            return IteratedBlocks(self.solvers)
         if self._factorised is None or self._factorised[0] != problem.theta.tobytes():
             try:
-                self._factorised = (
-                    problem.theta.tobytes(),
-                    Factorised(model, problem.theta, dt),
-                )
-            except (
-                RuntimeError
-            ):  # SuperLU's report of a singular matrix. Iterating finds the step that fails.
-                return iterating
+                self._factorised = problem.theta.tobytes(), FactorisedBlocks(self.model, problem.theta, step)
+            except RuntimeError:  # SuperLU's report of a singular matrix
+                return IteratedBlocks(self.solvers)  # It finds the step that fails.
         return self._factorised[1]
 
     def _through_start(self, theta: np.ndarray, costate: np.ndarray) -> np.ndarray:
@@ -200,7 +196,7 @@ class Objective:
         return differences(self.model.start, theta, np.where(scale > 0, scale, 1)) @ costate
 
     def _through_encoder(self, theta: np.ndarray, costate: np.ndarray) -> np.ndarray:
-        state, system = self.state, getattr(self.model, "system", None)
+        state, system = self.state, self.model.system
         if state is None:
             state = self.model.to_state(self.first(theta)) if system is None else system.start(theta)
         encoder = staged(self.model.from_state, "the encoder", costate.shape, state)

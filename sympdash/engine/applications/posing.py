@@ -15,9 +15,9 @@ from sympdash.engine.adjoint.staging import staged
 from sympdash.engine.applications.keywords import given_parameters, model_parameters
 from sympdash.engine.applications.objective import BareField, Objective
 from sympdash.engine.arrays import Array, finite_array, is_traced
-from sympdash.engine.dynamics.model import Model, check_times
-from sympdash.engine.dynamics.time_grid import SAME_TIME, pieces
+from sympdash.engine.dynamics.model import Model
 from sympdash.engine.errors import InputError
+from sympdash.engine.integrators.time_grid import SAME_TIME, check_times, pieces
 from sympdash.engine.options import Option
 
 SUBSTEPS = Option("substeps", None, "Integrator steps from one time to the next.", int, bounds=(1, 10_000))
@@ -104,7 +104,7 @@ def pose(
     if isinstance(dynamics, Model):
         model, parameters = dynamics, model_parameters(parameters, named)
         state, theta, controls, times = _on_model(model, initial_state, parameters, controls, times, t_end)
-        dimension = getattr(model, "dim", 2 * model.size)
+        dimension = model.dimension
     elif callable(dynamics):
         state, theta, controls, times = _on_field(
             initial_state, given_parameters(parameters, named), controls, times

@@ -9,10 +9,7 @@ import numpy as np
 
 from sympdash.engine.applications.misfit import Misfit
 from sympdash.engine.applications.objective import differences
-from sympdash.engine.dynamics.model import Model
-from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import InputError
-from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.snapshots import Snapshots
 
 NORMAL_95 = 1.959964
@@ -38,13 +35,6 @@ def _held_out_error(misfit: Misfit, against: Snapshots) -> float:
     return _rms(np.array(errors))
 
 
-def _validation_error(model: Model) -> float:
-    validated = [c.validation for c in getattr(model, "history", ()) if c.validation is not None]
-    if not validated:
-        raise InputError("This model's own error is not known. Pass held-out snapshots as against.")
-    return min(validated)
-
-
 def _rms(values: np.ndarray) -> float:
     return math.sqrt(np.mean(values**2))
 
@@ -61,15 +51,16 @@ def uncertainty(misfit: Misfit, point: np.ndarray, noise: float, against: Snapsh
     sensitivity = differences(lambda at: misfit.readings(at).ravel(), point, np.full(len(point), 10.0))
     left, strengths, right = np.linalg.svd(sensitivity, full_matrices=False)
     inverse = misfit.widths[:, None] * left / np.maximum(strengths, 1e-100)
-    spread, system = np.linalg.norm(inverse, axis=1), getattr(model, "system", None)
+    spread, system = np.linalg.norm(inverse, axis=1), model.system
     gap = None
     if against is not None:
         error = _held_out_error(misfit, against)
-    elif isinstance(model, System):
+    elif system is model:
         error = 0.0
     elif system is None:
-        of_motion = isinstance(model, ReducedModel) and model.validated_by == "motion"
-        error = _validation_error(model) * _rms(readings - of_motion * readings.mean(axis=0))
+        if (expected := model.expected_miss(readings)) is None:
+            raise InputError("This model's own error is not known. Pass held-out snapshots as against.")
+        error = expected
     else:
         gap = misfit.readings(point, system) - readings
         error = _rms(gap)

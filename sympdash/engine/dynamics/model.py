@@ -5,23 +5,22 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from sympdash.engine.arrays import Array, finite_array, is_traced
-from sympdash.engine.dynamics.integrate import (
-    Field,
-    first_failure,
-    first_success,
-    integrate_in_pieces,
-    solvers_for,
-)
-from sympdash.engine.dynamics.time_grid import MAX_STEPS, SAME_TIME, pieces, subdivided
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import Diverged, InputError
+from sympdash.engine.integrators.integrate import Field, first_failure
+from sympdash.engine.integrators.quadratic import QuadraticForm
+from sympdash.engine.integrators.steppers import advance
+from sympdash.engine.integrators.steppers.sparse_newton import SparseJacobian
+from sympdash.engine.integrators.time_grid import MAX_STEPS, SAME_TIME, check_times, pieces, subdivided
 from sympdash.engine.options import Option
+
+if TYPE_CHECKING:
+    from sympdash.engine.dynamics.system import System
 
 MAX_NUMBERS = 2**30
 """The most numbers (8 GiB) in one trajectory or one set of snapshots."""
@@ -37,29 +36,6 @@ def check_numbers(count: int, what: str) -> None:
             f"{what} would hold {count:,} numbers, and the limit is {MAX_NUMBERS:,}. "
             "Use fewer times, trajectories or nodes."
         )
-
-
-def check_times(values: Any) -> np.ndarray:
-    times = finite_array(values, "times")
-    if times.ndim != 1 or len(times) < 2:
-        raise InputError(f"times must be a list of two or more times, not an array of shape {times.shape}.")
-    if (backward := np.flatnonzero(np.diff(times) <= 0)).size:
-        k = backward[0]
-        raise InputError(
-            f"times must increase, but {times[k]:g} at index {k} is followed by {times[k + 1]:g}."
-        )
-    return times
-
-
-def even_step(times: np.ndarray, counts: np.ndarray | None = None) -> float | None:
-    """The time step, if all steps are equal. `counts` is their number in each interval, if that is not one."""
-    dt = (times[-1] - times[0]) / (len(times) - 1 if counts is None else counts.sum())
-    rounding = 8 * np.spacing(max(abs(times[0]), abs(times[-1])))
-    return (
-        float(dt)
-        if np.abs(times[1:] - times[:-1] - (dt if counts is None else dt * counts)).max() <= rounding
-        else None
-    )
 
 
 def scalar(value: Any, name: str) -> float:
@@ -81,11 +57,55 @@ class Model(ABC):
     """N, the number of entries in each of q and p."""
     times: np.ndarray
     substeps: int
-    separable: bool
-    inputs: int
-    """The number of controls."""
-    horizon: float
+    method: str = "full"
+    """How it was made."""
+    horizon: float = math.inf
     """The last time that the model's data cover."""
+    encodes: bool = False
+    """Whether its coordinates are other than the state."""
+
+    # Structure, by which a stepper is chosen. All of it is in the model's own coordinates.
+    forcing: np.ndarray | None = None
+    """B, with a column for each input."""
+    separable: bool = False
+    conservative: bool = True
+    """False for a field that may be dissipative."""
+    quadratic: QuadraticForm | None = None
+    sparse_jacobian: SparseJacobian | None = None
+
+    @property
+    def affine(self) -> Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]] | None:
+        """Gives the dense A and b for a θ, if the field without forcing is A x + b."""
+        return None
+
+    @property
+    def dimension(self) -> int:
+        """Of its own coordinates."""
+        return 2 * self.size
+
+    @property
+    def inputs(self) -> int:
+        """The number of controls."""
+        return 0 if self.forcing is None else self.forcing.shape[1]
+
+    def push(self, controls: np.ndarray) -> np.ndarray:
+        """B u, for controls along the last axis."""
+        assert self.forcing is not None
+        return controls @ self.forcing.T
+
+    @property
+    def system(self) -> System | None:
+        """The full model, where it is known. A system is its own."""
+        return None
+
+    @property
+    def grid(self) -> tuple[np.ndarray, ...]:
+        """The coordinates of the nodes along each axis."""
+        return (np.arange(float(self.size)),) if self.system is None else self.system.grid
+
+    def expected_miss(self, readings: np.ndarray) -> float | None:
+        """The root mean square error that its validation suggests for these entries of a solution, if it had any."""
+        return None
 
     @property
     @abstractmethod
@@ -232,32 +252,33 @@ class Model(ABC):
         integrator: str = "midpoint",
     ) -> np.ndarray:
         """The solution at any output times, from checked input. It is not finite from a step that failed."""
-        advance = self.advance if integrator == "midpoint" else self._verlet
         counts = pieces(times, self.longest_step)
         if (counts == 1).all():
-            return advance(x0, times, theta, controls)
+            return self.advance(x0, times, theta, controls, integrator)
         grid, places = subdivided(times, counts)
         intervals = np.arange(len(counts)).repeat(counts)
         path, length = np.full((len(times), len(x0)), np.nan), max(16, PASSING_NUMBERS // len(x0))
         for first in range(0, len(intervals), length):
             held = None if controls is None else controls[intervals[first : first + length]]
-            states = advance(x0, grid[first : first + length + 1], theta, held)
+            states = self.advance(x0, grid[first : first + length + 1], theta, held, integrator)
             wanted = slice(*np.searchsorted(places, [first, first + len(states)]))
             path[wanted], x0 = states[places[wanted] - first], states[-1]
             if not np.isfinite(x0).all():
                 break
         return path
 
-    def _verlet(
-        self, x0: np.ndarray, times: np.ndarray, theta: np.ndarray, controls: np.ndarray | None
-    ) -> np.ndarray:
-        return integrate_in_pieces(self.field, x0, times, theta, controls, self.substeps, "verlet")
-
     def advance(
-        self, x0: np.ndarray, times: np.ndarray, theta: np.ndarray, controls: np.ndarray | None
+        self,
+        x0: np.ndarray,
+        times: np.ndarray,
+        theta: np.ndarray,
+        controls: np.ndarray | None,
+        integrator: str = "midpoint",
     ) -> np.ndarray:
-        """`evolve` by `substeps` midpoint steps from each time to the next, however far that is."""
-        return first_success(self._attempts(x0, times, theta, controls))
+        """`evolve` by `substeps` steps from each time to the next, however far that is."""
+        return advance(
+            self, x0[None], times, theta[None], None if controls is None else controls[None], integrator
+        )[0]
 
     def trajectory(
         self,
@@ -273,12 +294,6 @@ class Model(ABC):
             reached = Trajectory(times[:step], path[:step], self, self._plain(theta), applied, state)
             raise Diverged(step, float(times[step]), reached)
         return Trajectory(times, path, self, self._plain(theta), controls, state)
-
-    def _attempts(
-        self, x0: np.ndarray, times: np.ndarray, theta: np.ndarray, controls: np.ndarray | None
-    ) -> list[Callable[[], Array]]:
-        attempt = partial(integrate_in_pieces, self.field, x0, times, theta, controls, self.substeps)
-        return [partial(attempt, solver) for solver in solvers_for(len(x0))]
 
     def _plain(self, theta: np.ndarray) -> dict[str, float]:
         return self.named(theta.tolist())

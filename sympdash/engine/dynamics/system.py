@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import jax
@@ -15,19 +15,17 @@ from sympdash.engine.arrays import Array, is_traced, real_array
 from sympdash.engine.compiled import compiled, without_cached
 from sympdash.engine.dynamics import declarations
 from sympdash.engine.dynamics.equations import Equations
-from sympdash.engine.dynamics.integrate import Field
 from sympdash.engine.dynamics.lagrangian import hamiltonian_form
-from sympdash.engine.dynamics.model import Model, even_step, scalar
-from sympdash.engine.dynamics.quadratic import QuadraticForm, dense_midpoint
-from sympdash.engine.dynamics.sparse_newton import SparseJacobian, sparse_midpoint
-from sympdash.engine.dynamics.time_grid import MAX_STEPS
+from sympdash.engine.dynamics.model import Model, scalar
 from sympdash.engine.errors import InputError
 from sympdash.engine.geometry.symplectic import j_times, join
+from sympdash.engine.integrators.integrate import Field
+from sympdash.engine.integrators.quadratic import QuadraticForm
+from sympdash.engine.integrators.steppers.sparse_newton import SparseJacobian
+from sympdash.engine.integrators.time_grid import MAX_STEPS
 from sympdash.engine.options import Option
 
 MARGIN = Option("margin", 0.0, "Sampling beyond each end of a range, as a part of it.", float, bounds=(0, 1))
-DENSE_SIZE = 16
-BATCH_NODES = 4096
 
 
 @compiled(static=("equations",))
@@ -80,7 +78,6 @@ class System(Model):
             0, t_end, Option("steps", 1, "", int, bounds=(1, MAX_STEPS)).check(steps) + 1
         )
         self.times.flags.writeable = False
-        self.horizon = np.inf
         self.substeps = Option("substeps", 1, "", int, bounds=(1, 10_000)).check(substeps)
         self.separable = Option("separable", False, "", bool).check(separable)
         self.margin = MARGIN.check(margin)
@@ -90,8 +87,8 @@ class System(Model):
         self.quadratic = None if quadratic is None else QuadraticForm(quadratic, self.size)
         self.sparsity = None if sparsity is None else declarations.check_pattern(sparsity, self.size)
         self.forcing = None if forcing is None else declarations.check_forcing(forcing, self.size)
-        self.inputs = 0 if self.forcing is None else self.forcing.shape[1]
-        self.grid = declarations.check_grid(grid, self.size)
+        self.sparse_jacobian = None if sparsity is None else SparseJacobian(self.sparsity)
+        self._grid = declarations.check_grid(grid, self.size)
         self._verify()
 
     @cached_property
@@ -160,57 +157,22 @@ class System(Model):
         """The cₖ(θ) of a declared quadratic form."""
         return self.equations.coefficients(theta)
 
-    def advance(
-        self, x0: np.ndarray, times: np.ndarray, theta: np.ndarray, controls: np.ndarray | None
-    ) -> np.ndarray:
-        return self.advance_many(x0[None], times, theta[None], None if controls is None else controls[None])[
-            0
-        ]
+    @property
+    def affine(self) -> Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]] | None:
+        if (form := self.quadratic) is None:
+            return None
+        return lambda theta: (
+            j_times(form.gradient(np.eye(self.dimension), self.coefficients(theta))),
+            np.zeros(self.dimension),
+        )
 
-    def advance_many(
-        self, starts: np.ndarray, times: np.ndarray, thetas: np.ndarray, controls: np.ndarray | None
-    ) -> np.ndarray:
-        """`advance` for a batch of trajectories, written straight into one array."""
-        states = np.empty((len(starts), len(times), 2 * self.size))
-        states[:, 0] = starts
-        dt, form = even_step(times), self.quadratic
-        if form is not None and dt is not None and self.size > DENSE_SIZE:
-            # Small systems step together, so that Python's overhead is paid once for the group.
-            group = max(1, BATCH_NODES // self.size)
-            for first in range(0, len(starts), group):
-                rows = slice(first, first + group)
-                coefficients = np.array([self.coefficients(theta) for theta in thetas[rows]])
-                push = None if controls is None else partial(self._push, controls[rows])
-                form.advance(states[rows], coefficients, dt, self.substeps, push)
-            return states
-        for index, (x0, theta) in enumerate(zip(starts, thetas, strict=True)):
-            u = None if controls is None else controls[index]
-            if form is None or dt is None:
-                states[index] = super().advance(x0, times, theta, u)
-            else:
-                matrix = j_times(form.gradient(np.eye(len(x0)), self.coefficients(theta)))
-                pushes = None if u is None else self._push(u[None], slice(None))[0]
-                states[index] = dense_midpoint(matrix, x0, dt, len(times) - 1, self.substeps, pushes)
-        return states
+    @property
+    def system(self) -> System:
+        return self
 
-    def _push(self, controls: np.ndarray, step: int | slice) -> np.ndarray:
-        assert self.forcing is not None
-        return controls[:, step] @ self.forcing.T
-
-    @cached_property
-    def _jacobian(self) -> SparseJacobian:
-        return SparseJacobian(self.sparsity)
-
-    def _attempts(
-        self, x0: np.ndarray, times: np.ndarray, theta: np.ndarray, controls: np.ndarray | None
-    ) -> list[Callable[[], Array]]:
-        quick, robust = super()._attempts(x0, times, theta, controls)
-        if self.sparsity is None or self.size <= DENSE_SIZE:
-            return [quick, robust]
-        return [
-            quick,
-            lambda: sparse_midpoint(self.field, self._jacobian, x0, times, theta, controls, self.substeps),
-        ]
+    @property
+    def grid(self) -> tuple[np.ndarray, ...]:
+        return self._grid
 
     def _repr_html_(self) -> str:
         from sympdash.views.objects.tables import system_table

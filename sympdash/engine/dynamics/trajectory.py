@@ -27,15 +27,23 @@ class Trajectory:
     controls: np.ndarray | None = field(default=None, repr=False)
     given_state: np.ndarray | None = field(default=None, repr=False)
     """The initial state, if it was not the model's own."""
+    recorded: bool = False
+    """Whether `path` holds given states, which the model is only compared with."""
 
     @slow_property
     def initial_error(self) -> float | None:
         """The relative error with which a reduced model represents its initial state; None for a full one."""
+        if self.recorded:
+            return None
         return self.model.initial_error(np.array(list(self.parameters.values())), self.given_state)
 
     @slow_property
     def states(self) -> np.ndarray:
-        return self.model.to_state(self.path)
+        return self.states_at(slice(None))
+
+    def states_at(self, rows: Any) -> np.ndarray:
+        """`states[rows]`, decoding only those."""
+        return self.path[rows] if self.recorded else self.model.to_state(self.path[rows])
 
     @property
     def q(self) -> np.ndarray:
@@ -48,7 +56,7 @@ class Trajectory:
     @property
     def latent(self) -> np.ndarray | None:
         """The latent states (K, dim) of a reduced model; None for a full one."""
-        return self.model.to_latent(self.path)
+        return None if self.recorded else self.model.to_latent(self.path)
 
     def read(self, indices: Any) -> np.ndarray:
         """`states[:, indices]`, at a cost that does not grow with the size of the state."""
@@ -57,7 +65,7 @@ class Trajectory:
             raise InputError(
                 f"indices must be a list of whole numbers from 0 to {length - 1}, not {indices}."
             )
-        return self.model.observe(self.path, chosen)
+        return self.path[:, chosen] if self.recorded else self.model.observe(self.path, chosen)
 
     @property
     def outside_range(self) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import jax
 import numpy as np
@@ -12,7 +12,6 @@ import numpy as np
 from sympdash.engine.arrays import Array
 from sympdash.engine.geometry.stiefel import nearest_orthonormal
 from sympdash.engine.geometry.symplectic import halves, join
-from sympdash.engine.networks.hamiltonian import HamiltonianNetwork
 from sympdash.engine.networks.layers import STIEFEL, Declared, Layer, Shear
 
 Weights: TypeAlias = dict[str, list[dict[str, Array]]]
@@ -34,22 +33,37 @@ def _weight_count(module: Declared) -> int:
     return sum(math.prod(weight.shape) for weight in module.declare().values())
 
 
+class InnerMap(Protocol):
+    """From latent states to a linear stage's coordinates, and back. Equal ones share their compiled code."""
+
+    def decode(self, weights: Weights, z: Array) -> Array: ...
+
+    def encode(self, weights: Weights, y: Array) -> Array: ...
+
+
+@dataclass(frozen=True)
+class Identity:
+    def decode(self, weights: Weights, z: Array) -> Array:
+        return z
+
+    def encode(self, weights: Weights, y: Array) -> Array:
+        return y
+
+
 @dataclass(frozen=True)
 class Autoencoder:
-    """Layers listed from the latent side outward. With no layers it is the identity.
+    """Layers listed from the latent side outward.
 
     Encoding runs the `encoder` layers backward. Where that is None it runs the decoder's, with the same
     weights, and then encode ∘ decode is exactly the identity.
     """
 
-    decoder: tuple[Layer, ...] = ()
+    decoder: tuple[Layer, ...]
     encoder: tuple[Layer, ...] | None = None
-    hamiltonian: HamiltonianNetwork | None = None
 
     @property
     def parts(self) -> dict[str, tuple[Declared, ...]]:
-        learned = () if self.hamiltonian is None else (self.hamiltonian,)
-        return {"decoder": self.decoder, "encoder": self.encoder or (), "hamiltonian": learned}
+        return {"decoder": self.decoder, "encoder": self.encoder or ()}
 
     @property
     def weight_count(self) -> int:

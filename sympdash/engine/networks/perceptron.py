@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import flax.linen as nn
 import jax.numpy as jnp
+import numpy as np
 
 from sympdash.engine.arrays import Array
 from sympdash.engine.networks.layers import Declared, Weight, normal
@@ -30,3 +33,18 @@ class Perceptron(Declared):
         for index in range(self.depth):
             values = jnp.tanh(values @ self.weights[f"W{index}"] + self.weights[f"b{index}"])
         return values
+
+
+class ParameterScale(NamedTuple):
+    """Brings the parameters of the data into [−1, 1]."""
+
+    centre: Array
+    radius: Array
+
+    @classmethod
+    def of(cls, thetas: np.ndarray) -> ParameterScale:
+        low, high = thetas.min(axis=0), thetas.max(axis=0)
+        return cls((low + high) / 2, np.where(high > low, (high - low) / 2, np.inf))
+
+    def __call__(self, theta: Array) -> Array:
+        return (theta - self.centre) / self.radius

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import flax.linen as nn
 import jax.numpy as jnp
+from jax.tree_util import register_dataclass
 
 from sympdash.engine.arrays import Array
 from sympdash.engine.networks.autoencoder import Weights
-from sympdash.engine.networks.latent import Surroundings
+from sympdash.engine.networks.latent_field import Dynamics, Tangent
 from sympdash.engine.networks.layers import Weight, zeros
-from sympdash.engine.networks.perceptron import Perceptron
+from sympdash.engine.networks.perceptron import ParameterScale, Perceptron
 
 
 class VectorFieldNetwork(Perceptron):
@@ -27,14 +29,22 @@ class VectorFieldNetwork(Perceptron):
         return self.weights["output"] @ jnp.concatenate([inputs, self.hidden(inputs), jnp.ones(1)])
 
 
-@dataclass(frozen=True)
-class NetworkField:
-    """The network as a field, called like `LatentField`."""
+@register_dataclass
+@dataclass(frozen=True, eq=False)
+class LearnedField(Dynamics):
+    network: VectorFieldNetwork = field(metadata={"static": True})
+    own_weights: dict[str, Array]
+    scale: ParameterScale
+    rate: Array
 
-    module: VectorFieldNetwork
+    @property
+    def weights(self) -> Weights:
+        return {"field": [self.own_weights]}
 
-    def __call__(
-        self, weights: Weights, around: Surroundings, x: Array, u: Array | None, theta: Array, t: Array
+    def with_weights(self, weights: Weights) -> Self:
+        return replace(self, own_weights=weights["field"][0])
+
+    def velocity(
+        self, z: Array, y: Array, tangent: Tangent, u: Array | None, theta: Array, t: Array
     ) -> Array:
-        scaled = (theta - around.centre) / around.radius
-        return around.rate * self.module.apply({"params": weights["field"][0]}, x, scaled)
+        return self.rate * self.network.apply({"params": self.own_weights}, z, self.scale(theta))

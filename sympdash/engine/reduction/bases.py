@@ -12,7 +12,7 @@ from sympdash.engine.geometry.symplectic import halves, symplectic_inverse
 from sympdash.engine.reduction.mass import Modes, mass_modes
 from sympdash.engine.reduction.scaled import Scaled
 from sympdash.engine.reduction.snapshots import Snapshots
-from sympdash.engine.reduction.stages import CotangentLift, DenseBasis, Stage
+from sympdash.engine.reduction.stages import CotangentLift, DenseBasis, Fit
 from sympdash.engine.reduction.svd import Spectrum
 
 OUTER_MODES = 32
@@ -21,11 +21,6 @@ MASS_HANDICAP = {True: 0.5, False: 1.25}
 
 A known stiffness punishes a shared basis far more than its misses show. A learned one does not.
 """
-
-
-class Fit(NamedTuple):
-    stage: Stage
-    singular_values: np.ndarray
 
 
 def leading(spectrum: Spectrum, dim: int, per_mode: int) -> np.ndarray:
@@ -113,10 +108,11 @@ def in_mass_norm(basis: Callable[[Scaled, int], Fit], data: Scaled, dim: int) ->
         return basis(data, dim)
     outer = _lift(data, modes, modes.spectrum.rank).stage
     within = Snapshots([outer.project(states) for states in data.trajectories], data.source.times)
-    inner, values = basis(Scaled(within, np.arange(len(within)), balance=True), dim)
-    columns = outer.expand(inner.expand(np.eye(dim))).T / outer.unit
+    inner = basis(Scaled(within, np.arange(len(within)), balance=True), dim)
+    columns = outer.expand(inner.stage.expand(np.eye(dim))).T / outer.unit
     return Fit(
-        DenseBasis.scaled(columns, symplectic_inverse(columns), outer.unit.repeat(2), outer.offset), values
+        DenseBasis.scaled(columns, symplectic_inverse(columns), outer.unit.repeat(2), outer.offset),
+        inner.singular_values,
     )
 
 

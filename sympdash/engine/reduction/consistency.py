@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sympdash.engine.dynamics.system import System
-from sympdash.engine.dynamics.time_grid import pieces, subdivided
 from sympdash.engine.errors import InputError
 from sympdash.engine.geometry.symplectic import halves, join
+from sympdash.engine.integrators.time_grid import pieces, subdivided
 from sympdash.engine.interruption import slow_property
 from sympdash.engine.reduction.references import References, typical_motion
 from sympdash.engine.reduction.svd import leading_modes

@@ -13,28 +13,32 @@ import numpy as np
 from sympdash.engine.arrays import Array
 from sympdash.engine.errors import InputError
 from sympdash.engine.interruption import interruptibly, working_time
-from sympdash.engine.networks.autoencoder import Autoencoder, Weights, restored
-from sympdash.engine.reduction.bases import Fit
-from sympdash.engine.reduction.frame import Frame
+from sympdash.engine.networks.autoencoder import Weights
+from sympdash.engine.networks.hamiltonian import HamiltonianNetwork
+from sympdash.engine.networks.latent_field import LatentField
+from sympdash.engine.networks.perceptron import ParameterScale
+from sympdash.engine.reduction.decoders import Decoder
+from sympdash.engine.reduction.latent import Galerkin, LatentDynamics, LearnedHamiltonian
 from sympdash.engine.reduction.model import ReducedModel
+from sympdash.engine.reduction.origin import Origin
 from sympdash.engine.reduction.paths import Paths
-from sympdash.engine.reduction.progress import Progress
+from sympdash.engine.reduction.phases import followed_by
+from sympdash.engine.reduction.progress import Progress, trained
 from sympdash.engine.reduction.references import ROUNDING
+from sympdash.engine.reduction.roll_out import rolled_out
 from sympdash.engine.reduction.scaled import Scaled
 from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.reduction.stages import Stage, half_norms
-from sympdash.engine.reduction.tuning import followed_by_roll_out
 from sympdash.engine.reduction.validation import Validation
 from sympdash.engine.training.batches import shuffled, spread
 from sympdash.engine.training.clock import ClockLoss, with_fast_features
-from sympdash.engine.training.loop import STRIDE, Plan, train
+from sympdash.engine.training.loop import STRIDE, Plan
 from sympdash.engine.training.losses import Loss, LossData, Samples
 from sympdash.engine.training.optimizers import LEARNING_RATES, Optimizer
 
 if TYPE_CHECKING:
     from sympdash.engine.reduction.run import Run
 
-MAX_WEIGHTS = 30_000_000
 PAPER_EPOCHS = 100
 SMOOTHING = 0.97
 
@@ -60,17 +64,29 @@ class Training:
     """Prescribe the latent path, as `training.clock` describes."""
 
 
-def _loss_data(samples: Samples, frame: Frame, training: Training) -> LossData:
+def _loss_data(samples: Samples, dynamics: LatentDynamics, rate: float, training: Training) -> LossData:
     """In the precision of training, and with time measured by the data's typical rate."""
     lower = partial(np.asarray, dtype=training.precision)
     samples = samples._replace(
         states=lower(samples.states),
         changes=lower(samples.changes),
-        lengths=lower(samples.lengths * frame.rate),
-        times=lower(samples.times * frame.rate),
+        lengths=lower(samples.lengths * rate),
+        times=lower(samples.times * rate),
     )
-    around = frame.around._replace(rate=lower(frame.rate))
-    return LossData(samples, around, lower(training.dynamics_weight), lower(training.penalty_weight))
+    return LossData(
+        samples, dynamics, lower(rate), lower(training.dynamics_weight), lower(training.penalty_weight)
+    )
+
+
+def galerkin(data: Snapshots, stage: Stage, symplectic: bool) -> Galerkin:
+    dynamics = Galerkin(_forcing(data, stage), symplectic)
+    return dynamics if data.system is None else dynamics.given(data.system, stage)
+
+
+def _forcing(data: Snapshots, stage: Stage) -> np.ndarray:
+    if data.system is None or data.system.forcing is None:
+        return np.zeros((stage.dim, 0))
+    return np.ascontiguousarray(stage.restrict(data.system.forcing.T).T)
 
 
 def _batches(
@@ -94,41 +110,44 @@ def fit_network(
     run: Run,
     training: Training,
     prepare: Callable[[np.ndarray], Scaled],
-    design: Callable[[Scaled], tuple[Fit, Autoencoder]],
-    hamiltonian_field: bool,
+    design: Callable[[Scaled, np.random.Generator], Decoder],
+    dynamics_kind: str,
     start: Weights | None = None,
 ) -> Iterator[Progress]:
-    """Hold out trajectories, let `design` choose the stage and the network from the rest, and train."""
-    began = working_time()
+    """Hold out trajectories, let `design` make the untrained decoder from the rest, and train.
+
+    `dynamics_kind` is "learned", or the Galerkin projection to use: "symplectic" or "least squares".
+    """
+    began, random = working_time(), np.random.default_rng(run.seed)
     held = data.interior() if training.checkpoint == "best" else np.empty(0, int)
     used = np.setdiff1d(np.arange(len(data)), held)
     trajectories = [data.states[index] for index in used]
-    if all(
-        half_norms(states - states[0]).sum() <= ROUNDING * half_norms(states).sum() for states in trajectories
-    ):
-        raise InputError("The snapshots never change in time, so there is no motion to learn.")
-    fit, network = design(prepare(used))
-    if network.weight_count > MAX_WEIGHTS:
-        raise InputError(
-            f"This network has {network.weight_count:,} weights, and the limit is {MAX_WEIGHTS:,}. "
-            "Make it narrower or shallower."
-        )
-    y = np.array([fit.stage.project(states) for states in interruptibly(trajectories)])
-    learned = network.hamiltonian is not None
-    dynamics = training.dynamics_weight > 0 and (learned or data.system is not None)
-    paths = Paths.of(data, used, y, fit.stage)
-    samples = paths.samples(1 if data.system is None else data.system.substeps, dynamics)
-    rate = float(np.linalg.norm(samples.changes / samples.lengths) / np.linalg.norm(samples.states)) or 1.0
     sizes = np.array([half_norms(states).sum() for states in trajectories])
-    linear_error = (
-        _linear_error(trajectories, y, fit.stage, sizes.sum()) if fit.singular_values.size else None
-    )
-    frame = Frame.of(run, data, fit, network, hamiltonian_field, rate, linear_error, bool(held.size))
+    if ([half_norms(states - states[0]).sum() for states in trajectories] <= ROUNDING * sizes).all():
+        raise InputError("The snapshots never change in time, so there is no motion to learn.")
+    decoder = design(prepare(used), random)
+    stage, learned = decoder.stage, dynamics_kind == "learned"
+    y = np.array([stage.project(states) for states in interruptibly(trajectories)])
+    if decoder.fit.singular_values.size:
+        error = _linear_error(trajectories, y, stage, sizes.sum())
+        decoder = replace(decoder, fit=replace(decoder.fit, error=error))
+    origin, paths = Origin.of(run, data, stage, bool(held.size)), Paths.of(data, used, y, stage)
+    fits_dynamics = training.dynamics_weight > 0 and (learned or data.system is not None)
+    samples = paths.samples(origin.substeps, fits_dynamics)
+    rate = float(np.linalg.norm(samples.changes / samples.lengths) / np.linalg.norm(samples.states)) or 1.0
+    dynamics: LatentDynamics
+    if learned:
+        network, scale = HamiltonianNetwork(run.dim, len(data.parameters)), ParameterScale.of(data.thetas)
+        weights = network.initial_weights(random)
+        dynamics = LearnedHamiltonian(_forcing(data, stage), network, weights, scale, np.float64(rate))
+    else:
+        dynamics = galerkin(data, stage, dynamics_kind == "symplectic")
+    rom = ReducedModel(decoder, dynamics, origin)
 
     # Without held-out data, a few training trajectories stand in.
     judged = held if held.size else data.interior() if data.interior().size else used
-    validation = Validation(data, judged.tolist(), frame)
-    solver_steps = len(judged) * len(paths.times) * frame.substeps
+    validation = Validation(data, judged.tolist(), origin, stage)
+    solver_steps = len(judged) * len(paths.times) * origin.substeps
     plan = Plan(
         Optimizer(training.optimizer, training.retraction, training.schedule),
         training.learning_rate,
@@ -139,40 +158,21 @@ def fit_network(
         keep_best=training.checkpoint == "best",
         tries_untrained=training.checkpoint == "best" and not training.clock,
     )
-    loss_data = _loss_data(samples, frame, training)
-    loss: Callable[..., Array] = Loss(frame.latent, dynamics, training.penalty_weight > 0)
-    random = np.random.default_rng(run.seed)
-    weights = network.initial_weights(random)
+    latent = LatentField(decoder.inner)
+    loss: Callable[..., Array] = Loss(latent, fits_dynamics, training.penalty_weight > 0)
     if training.clock:
-        loss, weights = ClockLoss(frame.latent), with_fast_features(weights, random)
-        plan = replace(
-            plan, optimizer=replace(plan.optimizer, stiefel_share=0.0)
-        )  # The path fixes the plane.
-    weights = start or weights
+        loss, rom = ClockLoss(latent), rom.with_weights(with_fast_features(rom.weights, random))
+        # The path fixes the plane.
+        plan = replace(plan, optimizer=replace(plan.optimizer, stiefel_share=0.0))
+    rom = rom.with_weights(start or rom.weights)
+    batches = _batches(training, sizes, len(samples.states), random)
+    loss_data = _loss_data(samples, dynamics, rate, training)
+    records = trained(rom, loss, validation, loss_data, batches, plan, working_time() - began)
 
-    def validate(weights: Weights) -> float:
-        return validation(ReducedModel(frame, restored(weights)))
+    def roll_out(before: Progress) -> Iterator[Progress]:
+        return rolled_out(before.best, paths, validation, extra, random, plan.keep_best)
 
-    records = train(
-        loss, validate, weights, loss_data, _batches(training, sizes, len(samples.states), random), plan
-    )
     if extra := training.rollout_steps:
-        ReducedModel(frame, weights).check_solvable()
-        records = followed_by_roll_out(records, frame, paths, validate, extra, random, plan.keep_best)
-    setup = working_time() - began
-    for record in records:
-        model = ReducedModel(frame, restored(record.weights), record.history)
-        best = (
-            model
-            if record.best is record.weights
-            else ReducedModel(frame, restored(record.best), record.history)
-        )
-        yield Progress(
-            record.step,
-            plan.steps + extra,
-            setup + record.seconds,
-            record.remaining,
-            model,
-            best,
-            record.done,
-        )
+        rom.check_solvable()
+        records = followed_by(records, roll_out, extra, plan.keep_best)
+    yield from records

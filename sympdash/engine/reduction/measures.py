@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sympdash.engine.dynamics.system import System
-from sympdash.engine.dynamics.time_grid import pieces, subdivided
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import Diverged, InputError
 from sympdash.engine.geometry.symplectic import halves
+from sympdash.engine.integrators.time_grid import pieces, subdivided
 from sympdash.engine.reduction.references import References
 from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.reduction.stages import half_norms
@@ -77,27 +77,6 @@ def _drift(energy: np.ndarray, scales: np.ndarray) -> float | None:
     return float(change / scale) if scale else None if change else 0.0
 
 
-class _Recorded:
-    """Stands in for the model of a trajectory that is only data."""
-
-    horizon = math.inf
-
-    def __init__(self, rom: ReducedModel) -> None:
-        self.size, self.parameters = rom.size, rom.parameters
-
-    def to_state(self, x: np.ndarray) -> np.ndarray:
-        return x
-
-    def to_latent(self, x: np.ndarray) -> None:
-        return None
-
-    def initial_error(self, theta: np.ndarray, state: np.ndarray | None) -> None:
-        return None
-
-    def observe(self, x: np.ndarray, indices: np.ndarray) -> np.ndarray:
-        return x[..., indices]
-
-
 def compare(
     rom: ReducedModel,
     times: np.ndarray,
@@ -111,12 +90,12 @@ def compare(
         )
     theta = rom.theta(**parameters)
     values = rom.named(theta.tolist())
-    truth = Trajectory(times, states, rom.system or _Recorded(rom), values, controls)  # type: ignore[arg-type]
+    truth = Trajectory(times, states, rom.system or rom, values, controls, recorded=True)
     projected = Trajectory(times, rom.from_state(states), rom, values, None, states[0])
-    references = References.of(times, states, rom.frame.typical_motion)
+    references = References.of(times, states, rom.origin.typical_motion)
     total, in_q, in_p = references.relative(half_norms(rom.to_state(projected.path) - states) / len(times))
     if not rom.can_solve:
-        return Comparison(Errors(total, in_q, in_p, rom.symplectic_defect(projected.path)), truth, projected)
+        return Comparison(Errors(total, in_q, in_p, rom.decoder.defect(projected.path)), truth, projected)
     controls, step = rom.check_controls(controls, (len(times) - 1,)), None
     try:
         reduced = rom.trajectory(
@@ -134,7 +113,7 @@ def compare(
             true_energy, gradient = rom.system.energy_and_gradient(states, theta)
             if controls is None or not controls.any():
                 drift = _drift(energy, np.einsum("ki,ki->k", gradient, states) / 2)
-    defect, (whole, of_q, of_p) = rom.symplectic_defect(reduced.path), references.relative(misses)
+    defect, (whole, of_q, of_p) = rom.decoder.defect(reduced.path), references.relative(misses)
     found = Errors(total, in_q, in_p, defect, whole, of_q, of_p, drift, step, references.motion(misses))
     return Comparison(found, truth, projected, reduced, over_time, energy, true_energy)
 
@@ -169,7 +148,7 @@ def _full_solve(
     counts, controls = pieces(times, rom.longest_step), rom.check_controls(controls, (len(times) - 1,))
     return system.solve(
         times=subdivided(times, counts)[0],
-        initial_state=halves(system.start(theta)) if rom.frame.starts_as_system else None,
+        initial_state=halves(system.start(theta)) if rom.starting_system else None,
         controls=None if controls is None else controls.repeat(counts, axis=0),
         **rom.named(theta),
     )

@@ -1,4 +1,4 @@
-"""The reduced model: a linear stage, a network, and the latent field that follows from them."""
+"""The reduced model: a decoder, a latent dynamics, and a record of their origin."""
 
 from __future__ import annotations
 
@@ -6,52 +6,41 @@ import math
 import os
 import warnings
 from collections.abc import Callable
-from functools import cached_property, partial
-from typing import Any
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import jax
 import numpy as np
 from jax.tree_util import Partial
 
-from sympdash.engine.arrays import Array, finite_array, is_traced, map_rows
-from sympdash.engine.compiled import compiled, without_cached
-from sympdash.engine.dynamics.integrate import Field
-from sympdash.engine.dynamics.model import Model, even_step
-from sympdash.engine.dynamics.quadratic import dense_midpoint
+from sympdash.engine.arrays import Array, finite_array, is_traced, on_device
+from sympdash.engine.dynamics.model import Model
+from sympdash.engine.dynamics.system import System
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import InputError, PoorStart
-from sympdash.engine.geometry.symplectic import symplectic_residual
-from sympdash.engine.networks.autoencoder import Autoencoder, Block, Weights, reverse
-from sympdash.engine.networks.latent import LatentField, Surroundings
+from sympdash.engine.integrators.integrate import Field
+from sympdash.engine.networks.autoencoder import Block, Weights
+from sympdash.engine.networks.latent_field import LatentField
 from sympdash.engine.reduction import measures
-from sympdash.engine.reduction.frame import Frame
-from sympdash.engine.reduction.projected import affine_terms
+from sympdash.engine.reduction.decoders import DECODERS, Decoder
+from sympdash.engine.reduction.latent import DYNAMICS, LatentDynamics
+from sympdash.engine.reduction.origin import Origin
 from sympdash.engine.reduction.references import state_error
+from sympdash.engine.reduction.saved import Saved, require
 from sympdash.engine.reduction.snapshots import Snapshots
-from sympdash.engine.reduction.stages import CotangentLift, half_norms
+from sympdash.engine.reduction.stages import CotangentLift, Fit, half_norms
 from sympdash.engine.reduction.starts import interpolate_starts
-from sympdash.engine.training.loop import Checkpoint
+from sympdash.engine.training.loop import Checkpoint, lowest_validation
 
+if TYPE_CHECKING:
+    from sympdash.engine.reduction.run import Run
+
+SAME_START = 0.02
 NOTABLE_MISS = 0.05
 """Of an initial state."""
 NOTABLE_MOTION_MISS = 0.25
 """Of what typically moves in q or in p, for a miss that an offset hides."""
-
-_encode = compiled(Autoencoder.encode, static=("self",))
-_decode = compiled(Autoencoder.decode, static=("self",))
-
-
-@compiled(static=("network",))
-def _defects(network: Autoencoder, weights: Weights, form: Array, z: Array) -> Array:
-    jacobians = jax.vmap(jax.jacfwd(partial(network.decode, weights)))(z)
-    return abs(symplectic_residual(jacobians, form)).max(axis=(1, 2))
-
-
-@compiled(static=("latent",))
-def _learned_energies(
-    latent: LatentField, weights: Weights, around: Surroundings, theta: Array, z: Array
-) -> Array:
-    return around.rate * jax.vmap(latent.learned_energy, (None, None, 0, None))(weights, around, z, theta)
 
 
 class ReducedModel(Model):
@@ -60,30 +49,98 @@ class ReducedModel(Model):
     `parameters` holds the range of the data that it was built from.
     """
 
-    def __init__(self, frame: Frame, weights: Weights, history: tuple[Checkpoint, ...] = ()) -> None:
-        self.frame, self.weights, self.history = frame, weights, history
-        self.run, self.system, self.network, self.stage = frame.run, frame.system, frame.network, frame.stage
-        self.method, self.dim = self.run.method, self.run.dim
-        self.parameters, self.times, self.substeps = frame.ranges, frame.times, frame.substeps
-        self.size, self.inputs, self.horizon = len(self.stage.offset) // 2, frame.forcing.shape[1], self.t_end
-        self.singular_values, self.linear_error = frame.singular_values, frame.linear_error
-        self.learned = self.network.hamiltonian is not None
-        self.linear = not self.network.decoder
-        keeps_halves_apart = self.linear and not self.learned and isinstance(self.stage, CotangentLift)
+    encodes = True
+
+    def __init__(
+        self, decoder: Decoder, dynamics: LatentDynamics, origin: Origin, history: tuple[Checkpoint, ...] = ()
+    ) -> None:
+        self.decoder, self.dynamics, self.origin, self.history = decoder, dynamics, origin, history
+        self.run, self.method, self.dim, self.stage = (
+            origin.run,
+            origin.run.method,
+            origin.run.dim,
+            decoder.stage,
+        )
+        self.parameters, self.times, self.substeps = origin.ranges, origin.times, origin.substeps
+        self.size, self.forcing, self.horizon = len(self.stage.offset) // 2, dynamics.forcing, self.t_end
+        self.singular_values, self.linear_error = decoder.fit.singular_values, decoder.fit.error
+        keeps_halves_apart = (
+            decoder.linear and dynamics.needs_system and isinstance(self.stage, CotangentLift)
+        )
         self.separable = keeps_halves_apart and self.system is not None and self.system.separable
 
-    __getstate__ = without_cached
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For a trip to another process, where compiled code is made again."""
+        return ReducedModel.restored, (self.saved(), self.run, self.system)
+
+    @property
+    def weights(self) -> Weights:
+        return self.decoder.weights | self.dynamics.weights
+
+    def with_weights(self, weights: Weights, history: tuple[Checkpoint, ...] = ()) -> ReducedModel:
+        return ReducedModel(
+            self.decoder.with_weights(weights), self.dynamics.with_weights(weights), self.origin, history
+        )
+
+    def with_history(self, history: tuple[Checkpoint, ...]) -> ReducedModel:
+        return ReducedModel(self.decoder, self.dynamics, self.origin, history)
+
+    def with_system(self, system: System) -> ReducedModel:
+        """The model with the system that it was built on. Any other is refused."""
+        if self.run.system is None:
+            raise InputError(
+                "This model was built from snapshots alone, and takes no system. Leave system out."
+            )
+        if difference := self._difference(system):
+            raise InputError(
+                f"This system differs in its {difference} from the one that the model was built on. "
+                "Pass that system, or reduce this one again."
+            )
+        return self._given(system)
+
+    def _given(self, system: System) -> ReducedModel:
+        dynamics = self.dynamics.given(system, self.stage)
+        return ReducedModel(self.decoder, dynamics, replace(self.origin, system=system), self.history)
+
+    def _difference(self, system: System) -> str | None:
+        """In what a system is not the one that the model was built on."""
+        assert self.run.system is not None
+        if self.run.system.fingerprint is None and system != (own := self.run.system.build()):
+            return f"settings (the model is of {own!r})"
+        if system.size != self.size:
+            return f"size ({2 * system.size} entries, not {2 * self.size})"
+        if list(system.parameters) != list(self.parameters):
+            return f"parameters ({list(system.parameters)}, not {list(self.parameters)})"
+        if system.inputs != self.inputs:
+            return "forcing"
+        return self.origin.probe and self.origin.probe.difference(system)
+
+    @property
+    def system(self) -> System | None:
+        return self.origin.system
+
+    @property
+    def dimension(self) -> int:
+        return self.dim
+
+    @property
+    def affine(self) -> Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]] | None:
+        return self.dynamics.affine if self.decoder.linear else None
 
     @property
     def symplectic(self) -> bool:
         """Whether the decoder is symplectic by construction."""
-        return self.frame.hamiltonian_field and all(
-            layer.kind != "coupling" for layer in self.network.decoder
-        )
+        return self.decoder.symplectic
 
     @property
     def longest_step(self) -> float:
-        return self.frame.longest_step
+        return self.origin.longest_step
+
+    def expected_miss(self, readings: np.ndarray) -> float | None:
+        if math.isinf(lowest := lowest_validation(self.history)):
+            return None
+        relative_to = readings - readings.mean(axis=0) if self.validated_by == "motion" else readings
+        return lowest * math.sqrt(np.mean(relative_to**2))
 
     @property
     def validated_by(self) -> str:
@@ -92,20 +149,16 @@ class ReducedModel(Model):
 
     @property
     def can_solve(self) -> bool:
-        return self.learned or self.system is not None
+        return self.system is not None or not self.dynamics.needs_system
 
     @property
     def weight_count(self) -> int:
         """The number of trained weights. The linear stage, which comes from an SVD, is not counted."""
-        return self.network.weight_count
+        return sum(weight.size for weight in jax.tree.leaves(self.weights))
 
     def blocks(self) -> tuple[tuple[Block, ...], tuple[Block, ...]]:
         """The encoder's and the decoder's layers in order, the linear stage included."""
-        encoder, decoder = self.network.blocks()
-        if not self.linear and self.linear_error is None:
-            return encoder, decoder
-        stage = Block("Linear stage", "stage", self.stage.dim, 2 * self.size, None, 0)
-        return (reverse(stage), *encoder), (*decoder, stage)
+        return self.decoder.blocks()
 
     def encode(self, states: Any) -> Array:
         """Latent states, for states of any leading batch shape."""
@@ -118,13 +171,8 @@ class ReducedModel(Model):
     def hamiltonian(self, latent: Any, /, **parameters: Any) -> Array:
         """The energy of latent states: H ∘ decode, or the learned one, which is known only up to a constant."""
         self.check_solvable()
-        theta, unit = self.theta(**parameters), self.stage.unit
-        if self.system is not None and not self.learned:
-            return self.system.energy(self.decode(latent), theta)
-        energies = partial(
-            _learned_energies, self.frame.latent, self._device_weights, self.frame.around, theta
-        )
-        return unit**2 * map_rows(energies, _vectors(latent, self.dim, "latent") / unit)
+        z = _vectors(latent, self.dim, "latent") / self.stage.unit
+        return self.dynamics.energy(self.decoder, self.system, z, self.theta(**parameters))
 
     def errors(
         self,
@@ -167,26 +215,27 @@ class ReducedModel(Model):
         )
 
     @cached_property
-    def _device_weights(self) -> Weights:
-        with (
-            jax.ensure_compile_time_eval()
-        ):  # The first use may be inside a trace, whose values must not be kept.
-            return jax.device_put(self.weights)
-
-    @cached_property
     def field(self) -> Field:
         self.check_solvable()
-        return Partial(self.frame.latent, self._device_weights, self.frame.around_on_device)
+        return Partial(LatentField(self.decoder.inner), *on_device((self.weights, self.dynamics)))
+
+    @cached_property
+    def starting_system(self) -> System | None:
+        """The system, unless the data begin later than its initial state, which is then no place to start."""
+        system, origin = self.system, self.origin
+        if system is None or self.times[0] == system.times[0]:
+            return system
+        own = self.stage.project(np.array([system.start(theta) for theta in origin.thetas]))
+        return system if np.linalg.norm(own - origin.starts) <= SAME_START * np.linalg.norm(own) else None
 
     def start(self, theta: Array) -> Array:
-        if self.system is not None and self.frame.starts_as_system:
-            return self.from_state(self.system.start(theta))
-        return self._starts((theta - self.frame.around.centre) / self.frame.around.radius)
+        system = self.starting_system
+        return self._starts(theta) if system is None else self.from_state(system.start(theta))
 
     def start_from(self, state: Array) -> Array:
         x0 = self.from_state(state)
         if not is_traced(x0):
-            found, typical = self.to_state(x0), self.frame.typical_motion
+            found, typical = self.to_state(x0), self.origin.typical_motion
             error = state_error(found, state, typical)
             sizes = np.maximum(typical, half_norms(state - self.stage.offset))
             of_motion = math.sqrt((half_norms(found - state) / sizes).max())
@@ -197,62 +246,64 @@ class ReducedModel(Model):
         return x0
 
     def initial_error(self, theta: np.ndarray, state: np.ndarray | None) -> float:
-        frame, known = self.frame, 0.0
-        if state is None and self.system is not None and frame.starts_as_system:
-            state = self.system.start(theta)
+        origin, known = self.origin, 0.0
+        if state is None and self.starting_system is not None:
+            state = self.starting_system.start(theta)
         elif state is None:  # An interpolated start has no truth, so the data's first states stand in.
-            state, known = self.stage.lift(frame.starts), frame.start_error
+            state, known = self.stage.lift(origin.starts), origin.start_error
         return math.hypot(
-            known, state_error(self.to_state(self.from_state(state)), state, frame.typical_motion)
+            known, state_error(self.to_state(self.from_state(state)), state, origin.typical_motion)
         )
 
     @cached_property
     def _starts(self) -> Callable[[Array], Array]:
         # In the latent space a moving pulse is a smooth curve, which in the stage's coordinates it is not.
-        frame = self.frame
         with jax.ensure_compile_time_eval():
-            latent = self.from_stage(frame.starts)
-        return interpolate_starts((frame.thetas - frame.around.centre) / frame.around.radius, latent)
-
-    def from_stage(self, y: Array) -> Array:
-        return y if self.linear else map_rows(partial(_encode, self.network, self._device_weights), y)
-
-    def to_stage(self, z: Array) -> Array:
-        return z if self.linear else map_rows(partial(_decode, self.network, self._device_weights), z)
+            return interpolate_starts(self.origin.thetas, self.decoder.from_stage(self.origin.starts))
 
     def from_state(self, state: Array) -> Array:
-        return self.from_stage(self.stage.project(state))
+        return self.decoder.from_stage(self.stage.project(state))
 
     def to_state(self, x: Array) -> Array:
-        return self.stage.lift(self.to_stage(x))
+        return self.stage.lift(self.decoder.to_stage(x))
 
     def to_latent(self, x: Array) -> Array:
         return x * self.stage.unit
 
     def observe(self, x: Array, indices: Array) -> Array:
         offset = jax.numpy.asarray(self.stage.offset) if is_traced(indices) else self.stage.offset
-        return self.to_stage(x) @ self.stage.rows(indices).T + offset[indices]
+        return self.decoder.to_stage(x) @ self.stage.rows(indices).T + offset[indices]
 
-    def symplectic_defect(self, path: np.ndarray) -> float:
-        """The largest entry of |DᵀJD − J| along a path, where D is the Jacobian of `decode`."""
-        if self.linear:
-            return float(np.abs(symplectic_residual(np.eye(self.dim), self.frame.form)).max())
-        return float(
-            map_rows(partial(_defects, self.network, self._device_weights, self.frame.form), path).max()
+    def saved(self) -> Saved:
+        history = [[c.step, c.loss, math.nan if c.validation is None else c.validation] for c in self.history]
+        own = Saved(
+            {"decoder_kind": self.decoder.kind, "dynamics_kind": self.dynamics.kind},
+            {"history": np.reshape(history, (-1, 3)), "forcing": self.forcing},
         )
+        parts = self.decoder.fit.saved() | self.decoder.saved() | self.dynamics.saved() | self.origin.saved()
+        return own | parts | Saved.of_weights(self.weights)
 
-    def advance(
-        self, x0: np.ndarray, times: np.ndarray, theta: np.ndarray, controls: np.ndarray | None
-    ) -> np.ndarray:
-        terms = affine_terms(self.frame.around.field, theta) if self.linear else None
-        if terms is None or (dt := even_step(times)) is None:
-            return super().advance(x0, times, theta, controls)
-        matrix, drift = terms
-        steps = len(times) - 1
-        pushes = np.broadcast_to(drift, (steps, self.dim)) if drift.any() else None
-        if controls is not None:
-            pushes = drift + controls @ self.frame.forcing.T
-        return dense_midpoint(matrix, x0, dt, steps, self.substeps, pushes)
+    @classmethod
+    def restored(cls, saved: Saved, run: Run, system: System | None) -> ReducedModel:
+        fit = Fit.restored(saved)
+        origin, forcing = Origin.restored(saved, run, fit.stage), saved.array("forcing", fit.stage.dim, None)
+        decoder = DECODERS[saved.values["decoder_kind"]].restored(saved, fit, run.dim)
+        dynamics = DYNAMICS[saved.values["dynamics_kind"]].restored(saved, forcing, run.dim, origin.thetas)
+        rows = saved.array("history", None, 3, finite=False)
+        history = tuple(
+            Checkpoint(int(step), loss, None if math.isnan(error) else error)
+            for step, (loss, error) in zip(
+                finite_array(rows[:, 0], "history"), rows[:, 1:].tolist(), strict=True
+            )
+        )
+        rom = cls(decoder, dynamics, origin, history)
+        if system is None:
+            return rom
+        difference = rom._difference(system)
+        require(
+            not difference, f"it does not fit the system that it names, which differs in its {difference}"
+        )
+        return rom._given(system)
 
     def _repr_html_(self) -> str:
         from sympdash.views.objects.tables import model_table

@@ -13,9 +13,9 @@ from sympdash.engine.geometry.symplectic import (
     symplectic_residual,
 )
 from sympdash.engine.interruption import interruption_point
-from sympdash.engine.reduction.bases import Fit, cotangent_lift
+from sympdash.engine.reduction.bases import cotangent_lift
 from sympdash.engine.reduction.scaled import Scaled
-from sympdash.engine.reduction.stages import CotangentLift
+from sympdash.engine.reduction.stages import CotangentLift, Fit
 
 MAX_ITERATIONS = 1000
 MAX_DEFECT = 1e-11
@@ -60,11 +60,12 @@ def _descend(basis: np.ndarray, snapshots: np.ndarray) -> np.ndarray:
 
 def optimized_basis(data: Scaled, dim: int) -> Fit:
     """Started from the cotangent lift, and never worse than it on the data."""
-    lift, singular_values = cotangent_lift(data, dim)
+    fit = cotangent_lift(data, dim)
+    lift = fit.stage
     assert isinstance(lift, CotangentLift)
     start = block_diag(*lift.pair)
     # The misfit depends on M only through MMᵀ, so its weighted modes stand in for it.
     vectors, values, rank = data.state_modes(SUMMARY_MODES + dim)
     found = _descend(start, vectors[:, :rank] * values[:rank] / np.linalg.norm(values))
     basis = min(start, found, key=lambda basis: sum(misfit(basis, block.T)[0] for block in data.blocks()))
-    return Fit(data.symplectic_stage(basis), singular_values)
+    return Fit(data.symplectic_stage(basis), fit.singular_values)

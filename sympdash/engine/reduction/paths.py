@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sympdash.engine.dynamics.model import check_numbers
-from sympdash.engine.dynamics.time_grid import pieces, subdivided
+from sympdash.engine.integrators.time_grid import pieces, subdivided
 from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.reduction.stages import Stage
 from sympdash.engine.training.losses import Samples
@@ -61,5 +61,8 @@ class Paths(NamedTuple):
             states = curve(starts)
             changes = curve(starts + lengths) - states
         thetas = self.thetas.repeat(len(lengths), axis=0)
+        instants = np.tile(starts + lengths / 2, len(y))
         lengths, starts = np.tile([lengths, starts - (times[0] + times[-1]) / 2], len(y))[..., None]
-        return Samples(np.concatenate(states), np.concatenate(changes), lengths, starts, thetas, controls)
+        return Samples(
+            np.concatenate(states), np.concatenate(changes), lengths, starts, instants, thetas, controls
+        )

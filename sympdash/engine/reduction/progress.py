@@ -3,10 +3,16 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
+
+from sympdash.engine.arrays import Array
+from sympdash.engine.networks.autoencoder import Weights, restored
 from sympdash.engine.reduction.model import ReducedModel
-from sympdash.engine.training.loop import Checkpoint
+from sympdash.engine.training.loop import Checkpoint, Plan, train
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +27,8 @@ class Progress:
     best: ReducedModel
     """The checkpoint that would be kept if training stopped here."""
     done: bool
+    diverged: bool = False
+    """Whether the loss has stopped being finite."""
 
     @classmethod
     def finished(cls, model: ReducedModel, seconds: float = 0.0) -> Progress:
@@ -34,16 +42,11 @@ class Progress:
     @property
     def held_out(self) -> bool:
         """False where there was too little data to hold any out, and `validation` is a training error."""
-        return self.model.frame.held_out
+        return self.model.origin.held_out
 
     @property
     def loss(self) -> float | None:
         return self.history[-1].loss if self.history else None
-
-    @property
-    def diverged(self) -> bool:
-        """Whether the loss has stopped being finite."""
-        return not math.isfinite(self.loss or 0)
 
     @property
     def unsolvable(self) -> bool:
@@ -56,3 +59,26 @@ class Progress:
     def validation(self) -> float | None:
         """The latest validation error."""
         return next((c.validation for c in reversed(self.history) if c.validation is not None), None)
+
+
+def trained(
+    rom: ReducedModel,
+    loss: Callable[..., Array],
+    validation: Callable[[ReducedModel], float],
+    data: Any,
+    batches: Iterator[np.ndarray],
+    plan: Plan,
+    setup_seconds: float = 0.0,
+) -> Iterator[Progress]:
+    """`train` on a model's weights."""
+
+    def at(weights: Weights, history: tuple[Checkpoint, ...] = ()) -> ReducedModel:
+        return rom.with_weights(restored(weights), history)
+
+    for record in train(loss, lambda weights: validation(at(weights)), rom.weights, data, batches, plan):
+        model = at(record.weights, record.history)
+        best = model if record.best is record.weights else at(record.best, record.history)
+        seconds = setup_seconds + record.seconds
+        yield Progress(
+            record.step, plan.steps, seconds, record.remaining, model, best, record.done, record.diverged
+        )

@@ -26,7 +26,7 @@ def typical_motion(times: np.ndarray, trajectories: np.ndarray) -> np.ndarray:
     sample = [trajectories[index, some] for index in (0, len(trajectories) // 2, -1)]
     moving = np.mean([moving_norms(times[some], states) for states in sample], axis=0)
     whole = np.mean([half_norms(states) / len(states) for states in sample], axis=0)
-    sizes: np.ndarray = np.where(moving > ROUNDING * whole, moving, whole)
+    sizes = np.array([m if m > ROUNDING * w else w for m, w in zip(moving, whole, strict=True)])
     return np.where(sizes > 0, sizes, sizes.max() or 1.0)
 
 

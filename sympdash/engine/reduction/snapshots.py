@@ -11,10 +11,12 @@ import numpy as np
 
 from sympdash.engine.arrays import finite_array
 from sympdash.engine.dynamics.declarations import check_grid, check_names
-from sympdash.engine.dynamics.model import check_numbers, check_times
+from sympdash.engine.dynamics.model import check_numbers
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import Diverged, InputError
+from sympdash.engine.integrators.steppers import advance
+from sympdash.engine.integrators.time_grid import check_times
 from sympdash.engine.reduction.consistency import check_solves
 from sympdash.engine.reduction.sampling import Sampling
 
@@ -201,7 +203,7 @@ def sample(system: System, sampling: Sampling, controls: Any = None) -> Snapshot
     controls = system.check_controls(controls, (len(thetas), len(times) - 1))
     check_numbers(len(thetas) * len(times) * 2 * system.size, "These snapshots")
     starts = np.array([system.checked_start(theta) for theta in thetas])
-    states = system.advance_many(starts, times, thetas, controls)
+    states = advance(system, starts, times, thetas, controls)
     for theta, path in zip(thetas, states, strict=True):
         try:
             system.trajectory(times, path, theta, None)

@@ -7,6 +7,7 @@ the public latent state is `unit` times the network's, so the whole decoder is e
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -14,6 +15,7 @@ from jax.tree_util import register_dataclass
 
 from sympdash.engine.arrays import Array, array_module
 from sympdash.engine.geometry.symplectic import halves, j_times, join
+from sympdash.engine.reduction.saved import Saved, require, require_orthonormal
 
 
 class _Affine:
@@ -122,6 +124,47 @@ class DenseBasis(_Affine):
 
 
 Stage: TypeAlias = CotangentLift | DenseBasis
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A stage, and how it fits its data."""
+
+    stage: Stage
+    singular_values: np.ndarray
+    error: float | None = None
+    """Its relative projection error, where a network was trained within it."""
+
+    @cached_property
+    def form(self) -> np.ndarray:
+        """The symplectic form, pulled back through the stage as it really is."""
+        return self.stage.form() / self.stage.unit**2
+
+    def saved(self) -> Saved:
+        arrays = {f"stage.{name}": array for name, array in vars(self.stage).items() if array is not None}
+        return Saved({"linear_error": self.error}, arrays | {"singular_values": self.singular_values})
+
+    @classmethod
+    def restored(cls, saved: Saved) -> Fit:
+        error = None if saved.values["linear_error"] is None else saved.value("linear_error", float)
+        return cls(_restored_stage(saved), saved.array("singular_values", None), error)
+
+
+def _restored_stage(saved: Saved) -> Stage:
+    offset = saved.array("stage.offset", None)
+    require(len(offset) % 2 == 0, "its state has an odd size")
+    if "stage.basis" in saved.arrays:
+        basis, unit = saved.array("stage.basis", len(offset), None), saved.array("stage.unit")[()]
+        require(unit > 0, "its scale is not positive")
+        return DenseBasis(basis, saved.array("stage.dual", *basis.shape), unit, offset)
+    scales, modes = saved.array("stage.scales", 2), saved.array("stage.modes", len(offset) // 2, None)
+    require((scales > 0).all(), "its scales are not positive")
+    of_p = (
+        saved.array("stage.momentum_modes", *modes.shape) if "stage.momentum_modes" in saved.arrays else None
+    )
+    lift = CotangentLift(modes, scales, offset, of_p)
+    require_orthonormal("stage.modes", *lift.pair)
+    return lift
 
 
 def half_norms(x: np.ndarray) -> np.ndarray:

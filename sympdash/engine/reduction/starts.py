@@ -8,15 +8,18 @@ import numpy as np
 
 from sympdash.engine.arrays import Array, array_module
 from sympdash.engine.errors import InputError
+from sympdash.engine.networks.perceptron import ParameterScale
 
 MAX_CENTRES = 2000
 
 
-def interpolate_starts(points: np.ndarray, starts: np.ndarray) -> Callable[[Array], Array]:
-    """A cubic polyharmonic spline through the starts, at parameters scaled to [−1, 1].
+def interpolate_starts(thetas: np.ndarray, starts: np.ndarray) -> Callable[[Array], Array]:
+    """A cubic polyharmonic spline through the starts, as a function of the parameters.
 
     For one parameter it is the natural cubic spline. SciPy's would do, but calibration must trace it.
     """
+    scale = ParameterScale.of(thetas)
+    points = scale(thetas)
     centres, first, groups = np.unique(points, axis=0, return_index=True, return_inverse=True)
     if np.abs(starts - starts[first][groups.ravel()]).max() > 1e-6 * np.abs(starts).max():
         raise InputError(
@@ -34,4 +37,4 @@ def interpolate_starts(points: np.ndarray, starts: np.ndarray) -> Callable[[Arra
     rows = features(centres)
     moments = np.pad(rows[:, len(centres) :].T, ((0, 0), (0, points.shape[1] + 1)))
     coefficients = np.linalg.lstsq(np.vstack([rows, moments]), np.pad(values, ((0, len(moments)), (0, 0))))[0]
-    return lambda point: features(point[None])[0] @ coefficients
+    return lambda theta: features(scale(theta)[None])[0] @ coefficients

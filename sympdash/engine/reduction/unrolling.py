@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from sympdash.engine.networks.autoencoder import Weights
-from sympdash.engine.reduction.model import ReducedModel
+from sympdash.engine.reduction.phases import followed_by
 from sympdash.engine.reduction.progress import Progress
-from sympdash.engine.training.loop import delayed, lowest_validation
+from sympdash.engine.training.loop import lowest_validation
 
 if TYPE_CHECKING:
     from sympdash.engine.reduction.methods.recipe import Recipe
@@ -24,38 +25,31 @@ the speed, so there are three for validation to choose from.
 """
 
 
-def _continued(before: Progress, now: Progress, steps: int) -> Progress:
-    history = before.history + delayed(now.history, before.step)
-    best = now.best if lowest_validation(now.history) < lowest_validation(before.history) else before.best
-    model, best = (ReducedModel(rom.frame, rom.weights, history) for rom in (now.model, best))
-    return Progress(
-        before.step + now.step, steps, before.seconds + now.seconds, now.remaining, model, best, False
-    )
-
-
 def with_unrolling(
     fit: Callable[[Recipe, Weights | None], Iterator[Progress]], recipe: Recipe
 ) -> Iterator[Progress]:
     """The usual training and, if that leaves an error, the unrolled one. Validation chooses between them."""
-    for last in fit(recipe, None):
-        yield replace(last, done=False)
-    enough = max(GOOD_ENOUGH, 2 * (last.best.linear_error or 0))
-    if not last.diverged and lowest_validation(last.history) > enough:
+
+    def attempt(phase: Recipe, before: Progress | None) -> Iterator[Progress]:
+        # If it blows up, what came before still stands.
+        return (now for now in fit(phase, before.model.weights if before else None) if not now.diverged)
+
+    def unrolled(usual: Progress) -> Iterator[Progress]:
+        if lowest_validation(usual.history) <= max(GOOD_ENOUGH, 2 * (usual.best.linear_error or 0)):
+            return iter(())
         wider = replace(recipe, clock=True, tied=False, width=2 * recipe.width, rollout_steps=0)
-        phases = [
+        first, *later = (
             replace(
                 wider,
-                steps=math.ceil(length * last.steps),
+                steps=math.ceil(length * usual.steps),
                 learning_rate=rate * recipe.learning_rate,
                 dynamics_weight=weight * recipe.dynamics_weight,
             )
             for length, rate, weight in PHASES
-        ]
-        steps, weights = last.steps + sum(phase.steps or 0 for phase in phases), None
-        for phase in phases:
-            before = last
-            for now in fit(phase, weights):
-                if not now.diverged:  # If this attempt blows up, the first one still stands.
-                    yield (last := _continued(before, now, steps))
-            weights = last.model.weights
-    yield replace(last, done=True, remaining=0.0)
+        )
+        records = attempt(first, None)
+        for phase in later:
+            records = followed_by(records, partial(attempt, phase), phase.steps or 0)
+        return records
+
+    return followed_by(fit(recipe, None), unrolled)

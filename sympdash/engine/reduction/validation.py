@@ -7,14 +7,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sympdash.engine.dynamics.integrate import first_failure
 from sympdash.engine.geometry.symplectic import halves
+from sympdash.engine.integrators.integrate import first_failure
 from sympdash.engine.interruption import interruptibly
-from sympdash.engine.reduction.frame import Frame
 from sympdash.engine.reduction.model import ReducedModel
+from sympdash.engine.reduction.origin import Origin
 from sympdash.engine.reduction.references import References
 from sympdash.engine.reduction.snapshots import Snapshots
-from sympdash.engine.reduction.stages import half_norms
+from sympdash.engine.reduction.stages import Stage, half_norms
 
 
 class Validation:
@@ -24,8 +24,7 @@ class Validation:
     Vᵀr, ‖r‖ and VᵀV.
     """
 
-    def __init__(self, data: Snapshots, indices: Sequence[int], frame: Frame) -> None:
-        stage = frame.stage
+    def __init__(self, data: Snapshots, indices: Sequence[int], origin: Origin, stage: Stage) -> None:
         bases = halves(stage.expand(np.eye(stage.dim)))
         self._times, self._grams, self._cases = data.times, np.array([v @ v.T for v in bases]), []
         for index in interruptibly(indices):
@@ -34,19 +33,19 @@ class Validation:
             rest = states - stage.lift(y)
             pulled = np.array([r @ v.T for r, v in zip(halves(rest), bases, strict=True)])
             controls = None if data.controls is None else data.controls[index]
-            references = References.of(data.times, states, frame.typical_motion)
+            references = References.of(data.times, states, origin.typical_motion)
             self._cases.append((y, pulled, half_norms(rest), references, data.thetas[index], controls))
 
     def __call__(self, rom: ReducedModel) -> float:
         worst = 0.0
         for y, pulled, missed, references, theta, controls in self._cases:
             if rom.can_solve:
-                path = rom.evolve(rom.from_stage(y[0]), self._times, theta, controls)
+                path = rom.evolve(rom.decoder.from_stage(y[0]), self._times, theta, controls)
             else:
-                path = rom.from_stage(y)
+                path = rom.decoder.from_stage(y)
             if first_failure(path):
                 return math.inf
-            gap = y - rom.to_stage(path)
+            gap = y - rom.decoder.to_stage(path)
             misses = np.einsum("ki,hki->h", gap, gap @ self._grams + 2 * pulled) + missed
             worst = max(worst, references.motion(np.maximum(misses, 0) / len(y)))
         return worst

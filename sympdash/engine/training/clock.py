@@ -17,7 +17,7 @@ import numpy as np
 from sympdash.engine.arrays import Array
 from sympdash.engine.geometry.symplectic import halves
 from sympdash.engine.networks.autoencoder import Weights
-from sympdash.engine.networks.latent import LatentField
+from sympdash.engine.networks.latent_field import LatentField
 from sympdash.engine.training.losses import LossData, relative_error
 
 SPEED = 0.6
@@ -33,21 +33,20 @@ class ClockLoss:
     latent: LatentField
 
     def __call__(self, weights: Weights, data: LossData, batch: Array) -> Array:
-        network = self.latent.network
-        states, changes, lengths, times, thetas, controls = data.samples.select(batch)
+        network = self.latent.inner
+        states, changes, lengths, times, instants, thetas, controls = data.samples.select(batch)
         velocity = jnp.array([[SPEED, 0]], states.dtype).repeat(len(batch), axis=0)
         z, middle, rates = times * velocity, (times + lengths / 2) * velocity, changes / lengths
         decoded, tangents = jax.jvp(partial(network.decode, weights), (middle,), (velocity,))
-        motion = jax.vmap(self.latent.motion, (None, None, 0, 0, 0))(
-            weights, data.around, middle, controls, thetas
+        latent_velocity = jax.vmap(self.latent, (None, None, 0, 0, 0, 0))(
+            weights, data.dynamics, middle, controls, thetas, instants
         )
         return (
             relative_error(network.encode(weights, states) - z, z)
             # Apart, or the half that is harder to fit would hide the other.
             + sum(map(relative_error, halves(decoded - states - changes / 2), halves(states)))
             + relative_error(tangents - rates, rates)
-            + data.dynamics_weight
-            * relative_error(motion.latent_velocity / data.around.rate - velocity, velocity)
+            + data.dynamics_weight * relative_error(latent_velocity / data.rate - velocity, velocity)
         )
 
 

@@ -36,11 +36,6 @@ def lowest_validation(history: tuple[Checkpoint, ...]) -> float:
     return min((c.validation for c in history if c.validation is not None), default=math.inf)
 
 
-def delayed(history: tuple[Checkpoint, ...], steps: int) -> tuple[Checkpoint, ...]:
-    """The history of a training that began after `steps` of another."""
-    return tuple(checkpoint._replace(step=steps + checkpoint.step) for checkpoint in history)
-
-
 @dataclass(frozen=True)
 class Plan:
     optimizer: Optimizer
@@ -66,6 +61,7 @@ class Record:
     weights: Any
     best: Any
     done: bool
+    diverged: bool = False
 
 
 class _Carry(NamedTuple):
@@ -146,9 +142,8 @@ def train(
         paces.append((working_time() - began) / count)
         step, count = step + count, max(1, int(SECONDS_PER_RECORD / paces[-1]))
         weights = jax.device_get(carry.smoothed)
-        if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(weights)):
-            history += (Checkpoint(step, math.inf, math.inf),)
-            yield Record(step, seconds + working_time() - resumed, 0.0, history, best, best, True)
+        if not all(np.isfinite(leaf).all() for leaf in (losses, *jax.tree.leaves(weights))):
+            yield Record(step, seconds + working_time() - resumed, 0.0, history, best, best, True, True)
             return
         done = step == plan.steps
         if at_checkpoint := done or step % STRIDE == 0:

@@ -11,7 +11,7 @@ import jax.numpy as jnp
 from sympdash.engine.arrays import Array
 from sympdash.engine.geometry.symplectic import symplectic_residual
 from sympdash.engine.networks.autoencoder import Weights
-from sympdash.engine.networks.latent import LatentField, Surroundings
+from sympdash.engine.networks.latent_field import Dynamics, LatentField
 
 
 class Samples(NamedTuple):
@@ -24,6 +24,8 @@ class Samples(NamedTuple):
     """A column of those steps' lengths, times the data's typical rate."""
     times: Array
     """A column of the times from the middle of the data, scaled in the same way."""
+    instants: Array
+    """The times in the middle of the steps, as the field takes them."""
     thetas: Array
     controls: Array | None
 
@@ -33,7 +35,9 @@ class Samples(NamedTuple):
 
 class LossData(NamedTuple):
     samples: Samples
-    around: Surroundings
+    dynamics: Dynamics
+    rate: Array
+    """The data's typical speed."""
     dynamics_weight: Array
     penalty_weight: Array
 
@@ -59,16 +63,16 @@ class Loss:
     penalty: bool
 
     def __call__(self, weights: Weights, data: LossData, batch: Array) -> Array:
-        network = self.latent.network
-        states, changes, lengths, _, thetas, controls = data.samples.select(batch)
+        network = self.latent.inner
+        states, changes, lengths, _, instants, thetas, controls = data.samples.select(batch)
         if self.dynamics:
             z, later = jnp.split(network.encode(weights, jnp.concatenate([states, states + changes])), 2)
-            motion = jax.vmap(self.latent.motion, (None, None, 0, 0, 0))(
-                weights, data.around, (z + later) / 2, controls, thetas
+            velocities = jax.vmap(self.latent.velocities, (None, None, 0, 0, 0, 0))(
+                weights, data.dynamics, (z + later) / 2, controls, thetas, instants
             )
-            pairs = (motion.decoded_velocity, changes), (motion.latent_velocity, later - z)
+            pairs = (velocities.decoded, changes), (velocities.latent, later - z)
             loss = data.dynamics_weight * sum(
-                relative_error(velocity / data.around.rate - change / lengths, change / lengths)
+                relative_error(velocity / data.rate - change / lengths, change / lengths)
                 for velocity, change in pairs
             )
         else:

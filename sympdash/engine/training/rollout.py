@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,9 +14,9 @@ from jax.tree_util import Partial
 from sympdash.engine.adjoint.problem import Problem
 from sympdash.engine.adjoint.rule import differentiable_solve
 from sympdash.engine.arrays import Array
-from sympdash.engine.dynamics.integrate import solvers_for
-from sympdash.engine.networks.autoencoder import Autoencoder, Weights
-from sympdash.engine.networks.latent import Surroundings
+from sympdash.engine.integrators.steppers.iterative import solvers_for
+from sympdash.engine.networks.autoencoder import Weights
+from sympdash.engine.networks.latent_field import Dynamics, LatentField
 from sympdash.engine.training.batches import spread
 from sympdash.engine.training.losses import relative_error
 
@@ -28,18 +28,17 @@ class Trajectories(NamedTuple):
     times: Array
     thetas: Array
     controls: Array | None
-    around: Surroundings
+    dynamics: Dynamics
 
 
 @dataclass(frozen=True)
 class RolloutLoss:
     """The relative error of decoded solutions over `window` steps. Its gradient is the adjoint method's.
 
-    `field` takes (weights, surroundings, z, u, θ, t). A sample is a trajectory and a time to start from.
+    A sample is a trajectory and a time to start from.
     """
 
-    field: Callable[..., Array]
-    network: Autoencoder
+    latent: LatentField
     window: int
     substeps: int
 
@@ -57,14 +56,14 @@ class RolloutLoss:
             span = first + jnp.arange(self.window + 1)
             states = data.states[trajectory, span]
             controls = None if data.controls is None else data.controls[trajectory, span[:-1]]
-            z = self.network.encode(weights, states[0])
-            field = Partial(self.field, weights, data.around)
+            z = self.latent.inner.encode(weights, states[0])
+            field = Partial(self.latent, weights, data.dynamics)
             problem = Problem(
                 field, data.thetas[trajectory], data.times[span], controls, self.substeps, len(z)
             )
             # The robust solver would double the compilation, for weights that are not worth keeping.
             path = differentiable_solve(problem, z, states=True, solvers=solvers_for(len(z))[:1])
-            return self.network.decode(weights, path), states
+            return self.latent.inner.decode(weights, path), states
 
         predicted, states = jax.vmap(roll_out)(batch)
         return relative_error(predicted - states, states)

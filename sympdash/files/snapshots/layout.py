@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sympdash.engine.arrays import finite_array
-from sympdash.engine.dynamics.model import check_times
 from sympdash.engine.errors import InputError
+from sympdash.engine.integrators.time_grid import check_times
 from sympdash.engine.options import Option, is_whole
 
 FIRST, MOST_CHOICES = "first", 8

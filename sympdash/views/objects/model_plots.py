@@ -15,7 +15,7 @@ from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.views import theme
 from sympdash.views.objects.elements import curve, draw, hv, panel, side_by_side
 from sympdash.views.objects.tables import validation_name
-from sympdash.views.objects.trajectory_plots import FEW_NODES, color_of, field_image, grid_of
+from sympdash.views.objects.trajectory_plots import FEW_NODES, color_of, field_image
 
 
 def plot_model(rom: ReducedModel, kind: str, against: Any, settings: Mapping[str, Any]) -> Any:
@@ -55,7 +55,7 @@ def _solution(rom: ReducedModel, found: Comparison) -> Any:
             title,
         )
 
-    grid, moment = grid_of(rom), (len(shown) - 1) // 2
+    grid, moment = rom.grid, (len(shown) - 1) // 2
     if rom.size <= FEW_NODES:
         panels = [
             both([side.q[:, i] for side in sides.values()], ("t", f"q{i + 1}"), f"q{i + 1}")

@@ -51,7 +51,7 @@ def trajectory_table(trajectory: Trajectory) -> str:
     return _table(
         "Trajectory",
         {
-            "Model": name_of(model),
+            "Model": "Recorded data" if trajectory.recorded and model.system is None else name_of(model),
             "State": _state(model.size),
             "Parameters": _settings(trajectory.parameters.items()),
             "Times": _times(trajectory.times),
@@ -63,7 +63,6 @@ def trajectory_table(trajectory: Trajectory) -> str:
 
 def model_table(rom: ReducedModel) -> str:
     validated = [point.validation for point in rom.history if point.validation is not None]
-    source = "the system's Hamiltonian" if rom.system else "none, so it only encodes and decodes"
     return _table(
         name_of(rom),
         {
@@ -71,7 +70,7 @@ def model_table(rom: ReducedModel) -> str:
             "State": _state(rom.size),
             "Training data": ", ".join(filter(None, [_ranges(rom.parameters), _times(rom.times)])),
             "Decoder": "symplectic" if rom.symplectic else "not symplectic",
-            "Dynamics": "a learned Hamiltonian" if rom.learned else source,
+            "Dynamics": rom.dynamics.description if rom.can_solve else "none, so it only encodes and decodes",
             "Options": _settings(rom.run.options),
             "Training": rom.history
             and f"{rom.weight_count:,} weights, {rom.history[-1].step:,} steps, seed {rom.run.seed}",
@@ -89,7 +88,7 @@ def name_of(model: Any) -> str:
 def validation_name(rom: ReducedModel) -> str:
     """What the checkpoints were judged by. Models of the first recipe recorded the reduction error."""
     measure = "motion error" if rom.run.recipe > 1 else "error"
-    return f"{'held-out' if rom.frame.held_out else 'training'} {measure}"
+    return f"{'held-out' if rom.origin.held_out else 'training'} {measure}"
 
 
 def _state(size: int) -> str:

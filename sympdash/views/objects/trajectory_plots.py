@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from sympdash.engine.dynamics.system import System
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import InputError
 from sympdash.engine.geometry.symplectic import halves
@@ -22,20 +21,15 @@ def plot_trajectory(trajectory: Trajectory, kind: str) -> Any:
     return draw({"state": _state, "phase": _phase, "energy": _energy}, kind, trajectory)
 
 
-def grid_of(model: Any) -> tuple[np.ndarray, ...]:
-    system = _system_of(model)
-    return system.grid if system else (np.arange(float(model.size)),)
-
-
 def color_of(trajectory: Trajectory) -> str:
-    return theme.color(getattr(trajectory.model, "method", "full"))
+    return theme.color("full" if trajectory.recorded else trajectory.model.method)
 
 
 def field_image(trajectory: Trajectory, index: int, title: str) -> Any:
     """q on a two-dimensional grid at one time."""
-    y, x = grid_of(trajectory.model)
+    y, x = trajectory.model.grid
     rows, columns = spread(y, IMAGE_SIDE), spread(x, IMAGE_SIDE)
-    q = halves(trajectory.model.to_state(trajectory.path[index]))[0].reshape(len(y), len(x))
+    q = halves(trajectory.states_at(index))[0].reshape(len(y), len(x))
     title = f"{title} at t = {trajectory.times[index]:.3g}"
     picture = image(x[columns], y[rows], q[np.ix_(rows, columns)], ["x", "y", "q"], title)
     sides = np.array([np.ptp(picture.range(axis)) for axis in "xy"])
@@ -45,12 +39,8 @@ def field_image(trajectory: Trajectory, index: int, title: str) -> Any:
     )
 
 
-def _system_of(model: Any) -> System | None:
-    return model if isinstance(model, System) else getattr(model, "system", None)
-
-
 def _state(trajectory: Trajectory) -> Any:
-    size, times, grid = trajectory.model.size, trajectory.times, grid_of(trajectory.model)
+    size, times, grid = trajectory.model.size, trajectory.times, trajectory.model.grid
     if size <= FEW_NODES:
         return side_by_side(
             panel((curve(times, values[:, i], ("t", name), f"{name}{i + 1}") for i in range(size)), name)
@@ -81,7 +71,7 @@ def _phase(trajectory: Trajectory) -> Any:
 
 
 def _energy(trajectory: Trajectory) -> Any:
-    system = _system_of(trajectory.model)
+    system = trajectory.model.system
     if system is None:
         raise InputError(
             'The energy needs the system, and this trajectory has none. Plot "state" or "phase".'

@@ -29,8 +29,8 @@ class Network:
 
     def update(self) -> None:
         network = self._bench.network
-        # Every checkpoint of a run has the same frame, and so the same drawing.
-        subject = network.frame if isinstance(network, ReducedModel) else network
+        # Every checkpoint of a run has the same origin, and so the same drawing.
+        subject = network.origin if isinstance(network, ReducedModel) else network
         if subject is self._shown:
             return
         self._shown = subject
@@ -71,7 +71,7 @@ def drawing(model: ReducedModel) -> str:
                 )
             x += width + _GAP
         weights = sum(block.weights for block in blocks)
-        tied = name == "Encoder" and model.network.encoder is None and not model.linear
+        tied = name == "Encoder" and not weights and not model.decoder.linear
         caption = (
             "the decoder's layers, inverted" if tied else f"{weights:,} weights" if weights else "linear"
         )
@@ -100,9 +100,9 @@ def _description(model: ReducedModel) -> str:
     facts = [f"<b>{model.weight_count:,} trained weights.</b>", as_text(method.summary)]
     if widths:
         facts.append(f"Layer width: {', '.join(map(str, widths))}.")
-    if model.learned:
+    if model.dynamics.weights:
         facts.append("The count includes a learned latent Hamiltonian.")
-    if model.linear_error is not None and not model.linear:
+    if model.linear_error is not None and not model.decoder.linear:
         facts.append(
             f"The linear stage comes from an SVD. Its own error, {theme.number(model.linear_error)}, "
             "is a floor on the model's."

@@ -6,7 +6,6 @@ from typing import Any
 
 import panel as pn
 
-from sympdash.engine.dynamics.system import System
 from sympdash.models.workbench.bench import Workbench
 from sympdash.views.upload import UploadPanel
 
@@ -17,7 +16,7 @@ class Uploads:
             bench.visitor,
             on_snapshots=bench.settings.use_snapshots,
             on_model=bench.open_model,
-            system=subject if isinstance(subject, System) else getattr(subject, "system", None),
+            system=None if subject is None else subject.system,
         )
         self.layout = pn.Column(self._panel, sizing_mode="stretch_width")
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +12,8 @@ import numpy as np
 from sympdash.engine.errors import InputError
 from sympdash.engine.networks.architectures import paper_network, stacked
 from sympdash.engine.networks.autoencoder import Autoencoder, Weights
-from sympdash.engine.reduction.bases import Fit, linear_stage
+from sympdash.engine.reduction.bases import linear_stage
+from sympdash.engine.reduction.decoders import NetworkDecoder
 from sympdash.engine.reduction.fitting import fit_network
 from sympdash.engine.reduction.methods import recipe as recipes
 from sympdash.engine.reduction.methods.method import HAMILTONIAN, Method
@@ -19,6 +21,7 @@ from sympdash.engine.reduction.methods.recipe import Recipe
 from sympdash.engine.reduction.progress import Progress
 from sympdash.engine.reduction.scaled import Scaled
 from sympdash.engine.reduction.snapshots import Snapshots
+from sympdash.engine.reduction.stages import Fit
 from sympdash.engine.reduction.unrolling import with_unrolling
 from sympdash.engine.training.optimizers import LEARNING_RATES
 
@@ -27,13 +30,15 @@ if TYPE_CHECKING:
 
 MAX_FULL_WIDTH = 1024
 MAX_STAGES = 8
+MAX_WEIGHTS = 30_000_000
 FEWEST_MODES = 32
 _SHAPED = tuple(option.name for option in (*recipes.SHAPE, recipes.LAYERS))
 
 
 @dataclass(frozen=True)
 class TrainedMethod(Method):
-    hamiltonian_field: bool = True
+    projection: str = "symplectic"
+    """Of the system's field: "symplectic" or "least squares"."""
     base: Recipe | None = None
     """The recipe of a method that has no presets."""
     changes: tuple[tuple[str, Any], ...] = ()
@@ -87,25 +92,33 @@ class TrainedMethod(Method):
             )
 
     def fit(self, data: Snapshots, run: Run, options: dict[str, Any]) -> Iterator[Progress]:
-        recipe, hamiltonian = self.recipe(options), self.learned_hamiltonian(data, run.dim, options)
+        recipe, learned = self.recipe(options), self.learns(options, data.system is not None)
+        dynamics = "learned" if learned else self.projection
 
         def fit(recipe: Recipe, start: Weights | None = None) -> Iterator[Progress]:
-            def prepare(used: np.ndarray) -> Scaled:
-                return Scaled(data, used, recipe.balance, normalise=recipe.balance, centre=recipe.balance)
+            prepare = partial(
+                Scaled, data, balance=recipe.balance, normalise=recipe.balance, centre=recipe.balance
+            )
+            return fit_network(
+                data, run, recipe, prepare, partial(_decoder, recipe, run.dim), dynamics, start
+            )
 
-            def design(scaled: Scaled) -> tuple[Fit, Autoencoder]:
-                fit = _stage(scaled, recipe, run.dim)
-                return fit, replace(
-                    _network(recipe, run.dim // 2, fit.stage.dim // 2), hamiltonian=hamiltonian
-                )
-
-            return fit_network(data, run, recipe, prepare, design, self.hamiltonian_field, start)
-
-        lone = run.dim == 2 and len(data) == 1 and data.controls is None and hamiltonian is None
+        lone = run.dim == 2 and len(data) == 1 and data.controls is None and not learned
         usual = (recipe.architecture, recipe.layers, recipe.checkpoint) == ("stacked", "gradient", "best")
         if recipe.unroll and lone and usual and recipe.dynamics_weight:
             return with_unrolling(fit, recipe)
         return fit(recipe)
+
+
+def _decoder(recipe: Recipe, dim: int, data: Scaled, random: np.random.Generator) -> NetworkDecoder:
+    fit = _stage(data, recipe, dim)
+    network = _network(recipe, dim // 2, fit.stage.dim // 2)
+    if network.weight_count > MAX_WEIGHTS:
+        raise InputError(
+            f"This network has {network.weight_count:,} weights, and the limit is {MAX_WEIGHTS:,}. "
+            "Make it narrower or shallower."
+        )
+    return NetworkDecoder(fit, network, weights=network.initial_weights(random))
 
 
 def _stage(data: Scaled, recipe: Recipe, dim: int) -> Fit:
@@ -162,7 +175,7 @@ AUTOENCODER = TrainedMethod(
     "The same recipe without symplecticity, solved by manifold Galerkin projection.",
     False,
     _RIVAL_OPTIONS,
-    hamiltonian_field=False,
+    projection="least squares",
     changes=(("layers", "coupling"),),
 )
 WEAK_AUTOENCODER = TrainedMethod(

@@ -10,17 +10,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sympdash.engine.interruption import working_time
-from sympdash.engine.networks.autoencoder import Autoencoder
 from sympdash.engine.options import Option
 from sympdash.engine.reduction import bases
-from sympdash.engine.reduction.fitting import Training, fit_network
-from sympdash.engine.reduction.frame import Frame
+from sympdash.engine.reduction.decoders import LinearDecoder
+from sympdash.engine.reduction.fitting import Training, fit_network, galerkin
 from sympdash.engine.reduction.methods.method import HAMILTONIAN, Method
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.optimized_basis import optimized_basis
+from sympdash.engine.reduction.origin import Origin
 from sympdash.engine.reduction.progress import Progress
 from sympdash.engine.reduction.scaled import Scaled
 from sympdash.engine.reduction.snapshots import Snapshots
+from sympdash.engine.reduction.stages import Fit
 
 if TYPE_CHECKING:
     from sympdash.engine.reduction.run import Run
@@ -30,22 +31,21 @@ BALANCE = Option("balance", False, "Scale q and p to the same size first, by a s
 
 @dataclass(frozen=True)
 class LinearMethod(Method):
-    basis: Callable[[Scaled, int], bases.Fit]
+    basis: Callable[[Scaled, int], Fit]
     trained = False
 
     def fit(self, data: Snapshots, run: Run, options: dict[str, Any]) -> Iterator[Progress]:
-        network = Autoencoder(hamiltonian=self.learned_hamiltonian(data, run.dim, options))
-        if network.hamiltonian is not None:
+        def design(scaled: Scaled, _: Any = None) -> LinearDecoder:
+            return LinearDecoder(self.basis(scaled, run.dim), self.symplectic)
+
+        if self.learns(options, data.system is not None):
             prepare = partial(Scaled, data, balance=options["balance"], normalise=True)
-            yield from fit_network(
-                data, run, Training(), prepare, lambda s: (self.basis(s, run.dim), network), True
-            )
+            yield from fit_network(data, run, Training(), prepare, design, "learned")
             return
         began = working_time()
-        fit = self.basis(Scaled(data, np.arange(len(data)), options["balance"]), run.dim)
-        model = ReducedModel(
-            Frame.of(run, data, fit, network, self.symplectic), {part: [] for part in network.parts}
-        )
+        decoder = design(Scaled(data, np.arange(len(data)), options["balance"]))
+        stage = decoder.stage
+        model = ReducedModel(decoder, galerkin(data, stage, self.symplectic), Origin.of(run, data, stage))
         yield Progress.finished(model, working_time() - began)
 
 

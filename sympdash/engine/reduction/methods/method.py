@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from sympdash.engine.errors import InputError
-from sympdash.engine.networks.hamiltonian import HamiltonianNetwork
 from sympdash.engine.options import Option, check_options
 from sympdash.engine.reduction.progress import Progress
 from sympdash.engine.reduction.snapshots import Snapshots
@@ -55,9 +54,3 @@ class Method(ABC):
 
     def learns(self, options: dict[str, Any], has_system: bool) -> bool:
         return self.symplectic and (options["hamiltonian"] == "learned" or not has_system)
-
-    def learned_hamiltonian(
-        self, data: Snapshots, dim: int, options: dict[str, Any]
-    ) -> HamiltonianNetwork | None:
-        learns = self.learns(options, data.system is not None)
-        return HamiltonianNetwork(dim, len(data.parameters)) if learns else None

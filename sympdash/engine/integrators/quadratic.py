@@ -17,7 +17,6 @@ from scipy.sparse.linalg import splu
 from sympdash.engine.arrays import Array, array_module, finite_array
 from sympdash.engine.errors import InputError
 from sympdash.engine.geometry.symplectic import halves
-from sympdash.engine.interruption import interruption_point
 
 Step = Callable[[np.ndarray, np.ndarray | None, np.ndarray], None]
 """step(states, pushes, out) for a batch of states. `out` may be `states`."""
@@ -114,66 +113,8 @@ class QuadraticForm:
 
         return step
 
-    def advance(
-        self,
-        states: np.ndarray,
-        coefficients: np.ndarray,
-        dt: float,
-        substeps: int,
-        push: Callable[[int], np.ndarray] | None,
-    ) -> None:
-        """Fill states[:, 1:] from states[:, 0], for a batch of trajectories with a row of coefficients each.
-
-        `push(k)` is the forcing on interval k.
-        """
-        try:
-            step = self.step(coefficients, dt / substeps)
-        except RuntimeError:  # SuperLU's report of a singular matrix
-            states[:, 1:] = np.nan
-            return
-        with np.errstate(all="ignore"):
-            for k in range(states.shape[1] - 1):
-                interruption_point()
-                pushes, x, out = push(k) if push else None, states[:, k], states[:, k + 1]
-                for _ in range(substeps):
-                    step(x, pushes, out)
-                    x = out
-
 
 def _batched(weights: np.ndarray, matrices: Sequence[Any]) -> Any:
     """The block-diagonal matrix whose block b is Σₖ weights[b, k] matrices[k]."""
     pairs = zip(weights.T, matrices, strict=True)
     return sum(sparse.kron(sparse.diags_array(column), matrix, format="csr") for column, matrix in pairs)
-
-
-def dense_midpoint(
-    matrix: np.ndarray, x0: np.ndarray, dt: float, steps: int, substeps: int, pushes: np.ndarray | None
-) -> np.ndarray:
-    """The states of a small system ẋ = A x + b, where row k of `pushes` is b on interval k."""
-    h, identity = dt / substeps, np.eye(len(x0))
-    states = np.full((steps + 1, len(x0)), np.nan)
-    states[0] = x0
-    try:
-        resolvent = np.linalg.inv(identity - h / 2 * matrix).T
-    except np.linalg.LinAlgError:
-        return states
-    substep = 2 * resolvent - identity
-    with np.errstate(all="ignore"):
-        step = np.linalg.matrix_power(substep, substeps)
-        done = 1
-        if pushes is None:
-            # Doubling: the first 2ʲ states times the 2ʲ-th power of the step are the next 2ʲ.
-            power = step
-            while done <= steps and np.isfinite(power).all():
-                count = min(done, steps + 1 - done)
-                np.matmul(states[:count], power, out=states[done : done + count])
-                done, power = done + count, power @ power
-            gains = np.zeros((steps, 1))
-        else:
-            response = np.zeros_like(step)
-            for _ in range(substeps):
-                response = response @ substep + h * resolvent
-            gains = pushes @ response
-        for k in range(done, steps + 1):
-            states[k] = states[k - 1] @ step + gains[k - 1]
-    return states

@@ -18,10 +18,10 @@ import numpy as np
 from sympdash.engine.adjoint.problem import Block, Problem, middles
 from sympdash.engine.arrays import Array, is_traced
 from sympdash.engine.compiled import compiled
-from sympdash.engine.dynamics.integrate import integrate
-from sympdash.engine.dynamics.midpoint import initial_memory, midpoint_step
-from sympdash.engine.dynamics.system import System
+from sympdash.engine.dynamics.model import Model
 from sympdash.engine.geometry.symplectic import apply_j
+from sympdash.engine.integrators.integrate import integrate
+from sympdash.engine.integrators.midpoint import initial_memory, midpoint_step
 
 
 def _first_finite(attempts: Sequence[Callable[[], Array]], source: Array) -> Array:
@@ -62,7 +62,7 @@ def _costates(
 
 
 @dataclass(frozen=True)
-class Iterating:
+class IteratedBlocks:
     """For any field, with each of the midpoint `solvers` in turn. JAX can trace it."""
 
     solvers: tuple[str, ...]
@@ -83,17 +83,17 @@ class Iterating:
         return _first_finite([partial(attempt, solver) for solver in self.solvers], last + states[-1])
 
 
-class Factorised:
+class FactorisedBlocks:
     """For a quadratic Hamiltonian and even steps, however stiff: the system's own sparse factorisation.
 
     Jλ obeys the system's equations of motion, so the costate is a forced solution backward in time.
     """
 
-    def __init__(self, system: System, theta: np.ndarray, h: float) -> None:
-        assert system.quadratic is not None
-        coefficients = np.asarray(system.coefficients(theta))[None]
-        self._forcing: Array = system.forcing
-        self._steps = {sign: system.quadratic.step(coefficients, sign * h) for sign in (1, -1)}
+    def __init__(self, model: Model, theta: np.ndarray, h: float) -> None:
+        assert model.quadratic is not None
+        coefficients = np.asarray(model.quadratic.coefficients(model.named(theta)))[None]
+        self._forcing: Array = model.forcing
+        self._steps = {sign: model.quadratic.step(coefficients, sign * h) for sign in (1, -1)}
 
     def states(self, problem: Problem, block: Block, first: Array) -> np.ndarray:
         pushes = None if block.controls is None else np.asarray(block.controls) @ self._forcing.T
@@ -120,4 +120,4 @@ class Factorised:
         return path
 
 
-Stepper: TypeAlias = Iterating | Factorised
+BlockSolver: TypeAlias = IteratedBlocks | FactorisedBlocks

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from jax.tree_util import Partial
 
-from sympdash.engine.arrays import Array, array_module
+from sympdash.engine.arrays import Array
 from sympdash.engine.dynamics.equations import Equations
-from sympdash.engine.dynamics.integrate import Field
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.geometry.symplectic import apply_j
+from sympdash.engine.integrators.integrate import Field
 from sympdash.engine.reduction.stages import Stage
 
 COLUMNS_AT_ONCE = 16
@@ -54,10 +55,14 @@ def projected_field(system: System, stage: Stage) -> Field:
     )
 
 
-def affine_terms(field: Field | None, theta: Array) -> tuple[Array, Array] | None:
-    """A and b, if a projected field is A y + b."""
+def affine_terms(field: Field | None) -> Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]] | None:
+    """Gives A and b for a θ, if a projected field is A y + b."""
     if not isinstance(field, Partial) or not isinstance(field.func, _Projected):
         return None
-    coefficients = field.func.equations.coefficients(theta)
-    operators, drifts = field.args
-    return array_module(theta).einsum("k,kij->ij", coefficients, operators), coefficients @ drifts
+    equations, (operators, drifts) = field.func.equations, field.args
+
+    def terms(theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        coefficients = equations.coefficients(theta)
+        return np.einsum("k,kij->ij", coefficients, operators), coefficients @ drifts
+
+    return terms

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
@@ -13,8 +13,8 @@ import numpy as np
 
 from sympdash.engine.arrays import Array
 from sympdash.engine.compiled import compiled
-from sympdash.engine.dynamics.midpoint import Memory, initial_memory, midpoint_step
-from sympdash.engine.dynamics.verlet import verlet_step
+from sympdash.engine.integrators.midpoint import Memory, initial_memory, midpoint_step
+from sympdash.engine.integrators.verlet import verlet_step
 from sympdash.engine.interruption import SECONDS_BETWEEN_POINTS, interruption_point, is_supervised
 
 PIECE_ROWS = 512
@@ -31,11 +31,6 @@ class Solution(NamedTuple):
 
     states: Array
     failed_step: Array
-
-
-def solvers_for(dimension: int) -> tuple[str, ...]:
-    """The midpoint solvers to try for a state of this size: a quick one, then a robust one."""
-    return ("broyden" if dimension <= 32 else "fixed-point", "newton" if dimension <= 256 else "krylov")
 
 
 def _substep(
@@ -133,15 +128,3 @@ def integrate_in_pieces(
 def first_failure(states: np.ndarray) -> int:
     """The index of the first state that is not finite, or 0 if the last one is."""
     return 0 if np.isfinite(states[-1]).all() else max(1, int(np.argmin(np.isfinite(states).all(axis=1))))
-
-
-def first_success(attempts: Sequence[Callable[[], Array]]) -> np.ndarray:
-    """The states from the first attempt that reaches the end, or else from the last.
-
-    The last is the most robust. An earlier one that got further may have jumped to a spurious root.
-    """
-    for attempt in attempts:
-        states = np.asarray(attempt())
-        if not first_failure(states):
-            break
-    return states

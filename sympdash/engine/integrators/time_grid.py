@@ -2,13 +2,36 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
+from sympdash.engine.arrays import finite_array
 from sympdash.engine.errors import InputError
 
 MAX_STEPS = 10_000_000
 SAME_TIME = 1e-4
 """Of a step. Times that were rounded on their way through a file still lie on the grid."""
+
+
+def check_times(values: Any) -> np.ndarray:
+    times = finite_array(values, "times")
+    if times.ndim != 1 or len(times) < 2:
+        raise InputError(f"times must be a list of two or more times, not an array of shape {times.shape}.")
+    if (backward := np.flatnonzero(np.diff(times) <= 0)).size:
+        k = backward[0]
+        raise InputError(
+            f"times must increase, but {times[k]:g} at index {k} is followed by {times[k + 1]:g}."
+        )
+    return times
+
+
+def even_step(times: np.ndarray, counts: np.ndarray | None = None) -> float | None:
+    """The time step, if all steps are equal. `counts` is their number in each interval, if that is not one."""
+    dt = (times[-1] - times[0]) / (len(times) - 1 if counts is None else counts.sum())
+    rounding = 8 * np.spacing(max(abs(times[0]), abs(times[-1])))
+    expected = dt if counts is None else dt * counts
+    return float(dt) if np.abs(times[1:] - times[:-1] - expected).max() <= rounding else None
 
 
 def pieces(times: np.ndarray, longest: float) -> np.ndarray:

@@ -1,0 +1,50 @@
+"""What a stepper provides."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from sympdash.engine.dynamics.model import Model
+
+SMALL_DIMENSION = 32
+"""Up to here, dense matrices beat sparse ones."""
+
+
+class Batch(NamedTuple):
+    """Solves that share their times. A stepper fills `states[:, 1:]`, with NaN from a step that fails."""
+
+    states: np.ndarray
+    times: np.ndarray
+    step: float | None
+    """From each time to the next, if they are evenly spaced."""
+    thetas: np.ndarray
+    controls: np.ndarray | None
+
+    def select(self, rows: slice) -> Batch:
+        """Some of the solves, whose states are a view of these."""
+        controls = None if self.controls is None else self.controls[rows]
+        return self._replace(states=self.states[rows], thetas=self.thetas[rows], controls=controls)
+
+    def each(self) -> zip[tuple[np.ndarray, np.ndarray, np.ndarray | None]]:
+        """The states, θ and controls of each solve."""
+        controls = [None] * len(self.states) if self.controls is None else self.controls
+        return zip(self.states, self.thetas, controls, strict=True)
+
+
+class Stepper(ABC):
+    """One way to take a model's `substeps` integrator steps from each time to the next."""
+
+    integrator = "midpoint"
+    conclusive = True
+    """Whether its failure is a divergence, and no other stepper is tried."""
+
+    @abstractmethod
+    def suits(self, model: Model, even: bool) -> bool:
+        """Whether it can solve this model, over evenly spaced times or others."""
+
+    @abstractmethod
+    def advance(self, model: Model, batch: Batch) -> None: ...

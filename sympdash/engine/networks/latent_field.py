@@ -1,0 +1,63 @@
+"""The vector field on a latent space, as training and solving both trace it."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple, Self, TypeAlias
+
+import jax
+
+from sympdash.engine.arrays import Array
+from sympdash.engine.geometry.symplectic import apply_j
+from sympdash.engine.networks.autoencoder import InnerMap, Weights
+
+Tangent: TypeAlias = Callable[[Array], Array]
+"""The product with a decoder's Jacobian."""
+
+
+class Dynamics(ABC):
+    """A JAX pytree that gives the latent velocity."""
+
+    @abstractmethod
+    def velocity(
+        self, z: Array, y: Array, tangent: Tangent, u: Array | None, theta: Array, t: Array
+    ) -> Array:
+        """At the latent state z, which decodes to y."""
+
+    @property
+    def weights(self) -> Weights:
+        return {}
+
+    def with_weights(self, weights: Weights) -> Self:
+        """With its own part of a model's weights."""
+        return self
+
+
+class Velocities(NamedTuple):
+    latent: Array
+    decoded: Array
+
+
+@dataclass(frozen=True)
+class LatentField:
+    inner: InnerMap
+
+    def velocities(
+        self, weights: Weights, dynamics: Dynamics, z: Array, u: Array | None, theta: Array, t: Array
+    ) -> Velocities:
+        y, tangent = jax.linearize(partial(self.inner.decode, weights), z)
+        velocity = dynamics.with_weights(weights).velocity(z, y, tangent, u, theta, t)
+        return Velocities(velocity, tangent(velocity))
+
+    def __call__(
+        self, weights: Weights, dynamics: Dynamics, z: Array, u: Array | None, theta: Array, t: Array
+    ) -> Array:
+        return self.velocities(weights, dynamics, z, u, theta, t).latent
+
+
+def symplectic_pull_back(tangent: Tangent, z: Array, vector: Array) -> Array:
+    """The symplectic inverse of a decoder's Jacobian times a vector, in one reverse pass and with no Jacobian."""
+    return -apply_j(jax.linear_transpose(tangent, z)(apply_j(vector))[0])

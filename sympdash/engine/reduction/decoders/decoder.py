@@ -1,0 +1,67 @@
+"""What a decoder provides."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from sympdash.engine.arrays import Array
+from sympdash.engine.networks.autoencoder import Block, InnerMap, Weights, reverse
+from sympdash.engine.reduction.saved import Saved
+from sympdash.engine.reduction.stages import Fit, Stage
+
+
+@dataclass(frozen=True, eq=False)
+class Decoder(ABC):
+    """z → y → x: an `inner` map from the latent state, and then a linear stage, with an encoder for the way back."""
+
+    kind: ClassVar[str]
+    linear: ClassVar[bool] = False
+    """Whether y is z itself."""
+
+    fit: Fit
+    weights: Weights = field(kw_only=True, default_factory=dict)
+
+    @property
+    def stage(self) -> Stage:
+        return self.fit.stage
+
+    @property
+    @abstractmethod
+    def inner(self) -> InnerMap: ...
+
+    @property
+    @abstractmethod
+    def symplectic(self) -> bool:
+        """Whether it is so by construction."""
+
+    @abstractmethod
+    def to_stage(self, z: Array) -> Array:
+        """`inner.decode`, for any leading batch shape."""
+
+    @abstractmethod
+    def from_stage(self, y: Array) -> Array: ...
+
+    @abstractmethod
+    def defect(self, path: np.ndarray) -> float:
+        """The largest entry of |DᵀJD − J| along a latent path, where D is the decoder's Jacobian."""
+
+    def with_weights(self, weights: Weights) -> Self:
+        """With its own part of a model's weights."""
+        return replace(self, weights={part: weights[part] for part in self.weights})
+
+    def blocks(self) -> tuple[tuple[Block, ...], tuple[Block, ...]]:
+        """The encoder's and the decoder's layers, each in the order in which data pass through them."""
+        stage = Block("Linear stage", "stage", self.stage.dim, len(self.stage.offset), None, 0)
+        return (reverse(stage),), (stage,)
+
+    @abstractmethod
+    def saved(self) -> Saved:
+        """All but the stage and the weights."""
+
+    @classmethod
+    @abstractmethod
+    def restored(cls, saved: Saved, fit: Fit, dim: int) -> Self: ...
