@@ -23,10 +23,10 @@ from benchmarks.common import duration, print_table
 from benchmarks.serving import Served, sympdash_server
 from benchmarks.students import STEPS, Answer, Lecture, heaviest_links
 from benchmarks.wire import TIMEOUT_SECONDS
+from sympdash.app.components.theme import number
+from sympdash.app.jobs.cache import RunCache
+from sympdash.app.pages.registry import PAGES
 from sympdash.files.shipped import shipped_model
-from sympdash.models.cache import RunCache
-from sympdash.views.registry import PAGES
-from sympdash.views.theme import number
 
 IDLE_CHANGES = 40
 OVERTIME = 1.5

@@ -10,7 +10,7 @@ import sys
 from playwright.sync_api import sync_playwright
 
 from benchmarks.browsing import Visit, free_port, launch_chromium, running, wait_until_drawn
-from sympdash.views.registry import PAGES
+from sympdash.app.pages.registry import PAGES
 
 
 def check(command: str) -> None:

@@ -12,11 +12,11 @@ from typing import Any
 
 import sympdash as sd
 from benchmarks.common import in_new_process, peak_bytes, print_table
+from sympdash.app.jobs.memory import Demand
+from sympdash.app.state.workbench.problem import Case, system_problem
+from sympdash.app.state.workbench.scene import Contender, solve_scene
 from sympdash.engine.reduction.api import run_training
 from sympdash.engine.reduction.sampling import Sampling
-from sympdash.models.memory import Demand
-from sympdash.models.workbench.problem import Case, system_problem
-from sympdash.models.workbench.scene import Contender, solve_scene
 
 CASES: list[dict[str, Any]] = [
     {},

@@ -14,12 +14,12 @@ from typing import Any
 
 import sympdash as sd
 from benchmarks.wire import Model, WireVisit
-from sympdash.models.limits import Limits
-from sympdash.models.memory import Demand
-from sympdash.models.queue import JOBS_BYTES, JobQueue
-from sympdash.models.visitor import Visitor
-from sympdash.models.visitors import PAGE_BYTES
-from sympdash.views.registry import PAGES
+from sympdash.app.jobs.limits import Limits
+from sympdash.app.jobs.memory import Demand
+from sympdash.app.jobs.queue import JOBS_BYTES, JobQueue
+from sympdash.app.jobs.visitor import Visitor
+from sympdash.app.jobs.visitors import PAGE_BYTES
+from sympdash.app.pages.registry import PAGES
 
 STEPS = 50
 ANSWER_SECONDS = 60

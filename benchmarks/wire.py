@@ -18,7 +18,7 @@ from typing import Any
 from tornado.httpclient import AsyncHTTPClient, HTTPRequest
 from tornado.websocket import WebSocketClientConnection, websocket_connect
 
-from sympdash.views.session import COOKIE
+from sympdash.app.session import COOKIE
 
 TIMEOUT_SECONDS = 300
 _CONTAINERS = ("children", "data", "objects", "main", "sidebar", "header")

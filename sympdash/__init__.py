@@ -96,6 +96,6 @@ def dashboard(subject: Any = None, page: str | None = None) -> Any:
     With a `System` or a `ReducedModel` it opens on the workbench, with that system or model chosen.
     `page` names another page to open on.
     """
-    from sympdash.views.shell import Shell
+    from sympdash.app.shell.shell import Shell
 
     return Shell(subject, page)

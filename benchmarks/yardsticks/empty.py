@@ -1,7 +1,7 @@
 """The dashboard's template with nothing in it."""
 
-from sympdash.views.notebook import load_extensions
-from sympdash.views.shell import template
+from sympdash.app.notebook.loading import load_extensions
+from sympdash.app.shell.shell import template
 
 load_extensions()
 template(main=["Empty"]).servable()

@@ -3,8 +3,8 @@
 import numpy as np
 import panel_material_ui as pmui
 
-from sympdash.views import theme
-from sympdash.views.shell import template
+from sympdash.app.components import theme
+from sympdash.app.shell.shell import template
 
 x = np.linspace(0, 1, 130)
 plot = theme.figure()

@@ -33,7 +33,7 @@ def export(
     check_output(out, force)
 
     with quitting_at_ctrl_c():
-        from sympdash.views.lessons.export import lesson_html
+        from sympdash.app.pages.lessons.export import lesson_html
 
         html = lesson_html(lesson, assignments(settings, "--set"), projector).encode()
     out = still_free(out, force)

@@ -38,7 +38,7 @@ def serve(
         compute_in_the_caller()
         source = None if system is None else load_system(system)
 
-        from sympdash.views.server import DashboardServer
+        from sympdash.app.server import DashboardServer
 
         server = DashboardServer(port, source, classroom, proxy)
     site = server.site

@@ -14,7 +14,7 @@ from tornado.websocket import websocket_connect
 
 from benchmarks.browsing import wait_until_drawn
 from benchmarks.serving import sympdash_server
-from sympdash.views.registry import PAGES
+from sympdash.app.pages.registry import PAGES
 
 PATH = "/apps/rom"
 

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 from playwright.sync_api import expect
 
 from benchmarks.browsing import wait_until_drawn
-from sympdash.views.registry import PAGES
+from sympdash.app.pages.registry import PAGES
 
 MODEL = "Bokeh.documents[0].get_model_by_name"
 SCROLLS_SIDEWAYS = """(element) => {

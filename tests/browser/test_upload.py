@@ -8,9 +8,9 @@ import pytest
 from playwright.sync_api import expect
 
 import sympdash as sd
+from sympdash.app.jobs.limits import Limits
 from sympdash.files import model_file
 from sympdash.files.trajectories import trajectory_bytes
-from sympdash.models.limits import Limits
 
 MARKUP = "<img src=x onerror=console.error('ran')>"
 

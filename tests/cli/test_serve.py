@@ -14,9 +14,9 @@ import pytest
 from bokeh.util.token import generate_jwt_token, generate_session_id
 
 from benchmarks.serving import sympdash_server
+from sympdash.app.classroom.join import Classroom
 from sympdash.cli import main
 from sympdash.cli.system_spec import load_system
-from sympdash.views.classroom import Classroom
 
 SPRING = """
 import sympdash as sd

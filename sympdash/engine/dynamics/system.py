@@ -175,7 +175,7 @@ class System(Model):
         return self._grid
 
     def _repr_html_(self) -> str:
-        from sympdash.views.objects.tables import system_table
+        from sympdash.app.notebook.tables import system_table
 
         return system_table(self)
 

@@ -80,7 +80,7 @@ class Trajectory:
 
     def plot(self, kind: str = "state") -> Any:
         """A HoloViews plot of the "state", the "phase" portrait (latent, if reduced) or the "energy"."""
-        from sympdash.views.objects.trajectory_plots import plot_trajectory
+        from sympdash.app.notebook.trajectory_plots import plot_trajectory
 
         return plot_trajectory(self, kind)
 
@@ -88,7 +88,7 @@ class Trajectory:
         return len(self.times)
 
     def _repr_html_(self) -> str:
-        from sympdash.views.objects.tables import trajectory_table
+        from sympdash.app.notebook.tables import trajectory_table
 
         return trajectory_table(self)
 

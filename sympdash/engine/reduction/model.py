@@ -200,7 +200,7 @@ class ReducedModel(Model):
 
         The truth is `against`, or the system's `solve(**settings)`, by default in the middle of the ranges.
         """
-        from sympdash.views.objects.model_plots import plot_model
+        from sympdash.app.notebook.model_plots import plot_model
 
         return plot_model(self, kind, against, settings)
 
@@ -306,7 +306,7 @@ class ReducedModel(Model):
         return rom._given(system)
 
     def _repr_html_(self) -> str:
-        from sympdash.views.objects.tables import model_table
+        from sympdash.app.notebook.tables import model_table
 
         return model_table(self)
 

@@ -103,7 +103,7 @@ class Snapshots:
         return len(self.states)
 
     def _repr_html_(self) -> str:
-        from sympdash.views.objects.tables import snapshots_table
+        from sympdash.app.notebook.tables import snapshots_table
 
         return snapshots_table(self)
 

@@ -1,0 +1,1 @@
+"""How a class finds a server and joins it."""

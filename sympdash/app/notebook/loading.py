@@ -1,0 +1,58 @@
+"""Loading Bokeh, Panel and HoloViews into a notebook, from the installed packages and not from a CDN."""
+
+from __future__ import annotations
+
+import sys
+
+import panel as pn
+from bokeh.model import Model
+
+from sympdash.app.compat.stylesheets import inline_stylesheets
+from sympdash.app.components import theme
+from sympdash.app.session import in_session
+
+_loaded_by: tuple[str | None, int] | None = None
+
+
+def in_notebook() -> bool:
+    return "ipykernel" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
+
+
+def load_extensions() -> None:
+    """What a dashboard needs, wherever it is shown."""
+    if in_notebook() and not in_session():
+        prepare_notebook()
+    else:
+        pn.extension(inline=not in_session())
+
+
+def prepare_notebook() -> None:
+    """Put the libraries' scripts in the current cell's output, unless another cell's output holds them.
+
+    They are several megabytes, so one cell carries them. Running that cell again replaces its output, and
+    without a new copy the notebook would be blank after the browser's next reload.
+    """
+    global _loaded_by
+    if not in_notebook():
+        return
+    shell = sys.modules["IPython"].get_ipython()
+    cell = shell.parent_header.get("metadata", {}).get("cellId")
+    if _loaded_by and (cell is None or cell != _loaded_by[0] or shell.execution_count == _loaded_by[1]):
+        return
+    _loaded_by = cell, shell.execution_count
+    from IPython.display import Javascript, display
+
+    from sympdash.app.compat.notebook_material import material_script
+
+    pn.config.inline = True  # type: ignore[misc]
+    if _inline_first_render not in pn.viewable.Viewable._preprocessing_hooks:
+        pn.viewable.Viewable._preprocessing_hooks.append(_inline_first_render)
+    with pn.config.set(browser_info=False):  # it would call a kernel that is still busy with this cell
+        theme.holoviews().extension("bokeh", inline=True, logo=False)
+    display(Javascript(material_script()))
+
+
+def _inline_first_render(_: pn.viewable.Viewable, root: Model) -> None:
+    """HoloViews renders through Panel, but leaves out the step that inlines Panel's stylesheets."""
+    if root.ref["id"] not in pn.state._views:  # Panel sees to later changes itself
+        inline_stylesheets(root.references())

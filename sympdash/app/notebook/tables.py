@@ -1,0 +1,122 @@
+"""The notebook display of systems, snapshots, trajectories and reduced models. Nothing here solves."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from sympdash.app.components.theme import as_text, number
+from sympdash.engine.dynamics.system import System
+from sympdash.engine.dynamics.trajectory import Trajectory
+from sympdash.engine.reduction.methods import METHODS
+from sympdash.engine.reduction.model import ReducedModel
+from sympdash.engine.reduction.snapshots import Snapshots
+
+
+def system_table(system: System) -> str:
+    declared = {
+        "separable": system.separable,
+        "quadratic": system.quadratic is not None,
+        "sparse": system.sparsity is not None,
+        f"{system.inputs} controls": system.inputs,
+    }
+    return _table(
+        system.label,
+        {
+            "State": _state(system.size),
+            "Parameters": _ranges(system.parameters),
+            "Times": _times(system.times),
+            "Declared": ", ".join(name for name, holds in declared.items() if holds),
+        },
+    )
+
+
+def snapshots_table(data: Snapshots) -> str:
+    return _table(
+        "Snapshots",
+        {
+            "System": data.system.label if data.system else "unknown",
+            "Trajectories": len(data),
+            "State": _state(data.size),
+            "Parameters": _ranges({name: (v.min(), v.max()) for name, v in data.parameters.items()}),
+            "Times": _times(data.times),
+        },
+    )
+
+
+def trajectory_table(trajectory: Trajectory) -> str:
+    model, beyond = trajectory.model, trajectory.times[trajectory.beyond_data]
+    return _table(
+        "Trajectory",
+        {
+            "Model": "Recorded data" if trajectory.recorded and model.system is None else name_of(model),
+            "State": _state(model.size),
+            "Parameters": _settings(trajectory.parameters.items()),
+            "Times": _times(trajectory.times),
+            "Outside the range": ", ".join(trajectory.outside_range),
+            "Beyond the training data": f"from t = {beyond[0]:g}" if beyond.size else "",
+        },
+    )
+
+
+def model_table(rom: ReducedModel) -> str:
+    validated = [point.validation for point in rom.history if point.validation is not None]
+    return _table(
+        name_of(rom),
+        {
+            "System": rom.system.label if rom.system else rom.run.system and rom.run.system.name,
+            "State": _state(rom.size),
+            "Training data": ", ".join(filter(None, [_ranges(rom.parameters), _times(rom.times)])),
+            "Decoder": "symplectic" if rom.symplectic else "not symplectic",
+            "Dynamics": rom.dynamics.description if rom.can_solve else "none, so it only encodes and decodes",
+            "Options": _settings(rom.run.options),
+            "Training": rom.history
+            and f"{rom.weight_count:,} weights, {rom.history[-1].step:,} steps, seed {rom.run.seed}",
+            f"Lowest {validation_name(rom)}": validated and number(min(validated)),
+        },
+    )
+
+
+def name_of(model: Any) -> str:
+    if isinstance(model, ReducedModel):
+        return f"{METHODS[model.method].label}, dim {model.dim}"
+    return model.label if isinstance(model, System) else "Recorded data"
+
+
+def validation_name(rom: ReducedModel) -> str:
+    """What the checkpoints were judged by. Models of the first recipe recorded the reduction error."""
+    measure = "motion error" if rom.run.recipe > 1 else "error"
+    return f"{'held-out' if rom.origin.held_out else 'training'} {measure}"
+
+
+def _state(size: int) -> str:
+    return f"[q, p], {size:,} entries each"
+
+
+def _times(times: np.ndarray) -> str:
+    return f"{len(times):,} times from {times[0]:g} to {times[-1]:g}"
+
+
+def _ranges(ranges: Mapping[str, tuple[float, float]]) -> str:
+    return ", ".join(
+        f"{name} = {low:.4g}" if low == high else f"{name} from {low:.4g} to {high:.4g}"
+        for name, (low, high) in ranges.items()
+    )
+
+
+def _settings(pairs: Iterable[tuple[str, Any]]) -> str:
+    return ", ".join(f"{name} = {f'{v:.4g}' if isinstance(v, float) else v}" for name, v in pairs)
+
+
+def _table(title: str, rows: Mapping[str, Any]) -> str:
+    left = 'style="text-align: left"'
+    body = "".join(
+        f"<tr><td {left}>{name}</td><td {left}>{as_text(value)}</td></tr>"
+        for name, value in rows.items()
+        if value
+    )
+    head = f'<thead><tr><th colspan="2" {left}>{as_text(title)}</th></tr></thead>'
+    # Jupyter would otherwise typeset a label that has dollar signs.
+    return f'<table class="tex2jax_ignore mathjax_ignore">{head}<tbody>{body}</tbody></table>'

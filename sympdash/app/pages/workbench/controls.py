@@ -1,0 +1,185 @@
+"""The drawer: what to reduce and how, and the buttons that train."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+
+from sympdash.app.components import theme
+from sympdash.app.jobs.queue import State
+from sympdash.app.pages.workbench.option_fields import FIELD, OptionFields, Sliders
+from sympdash.app.state.workbench.bench import Workbench
+from sympdash.engine.errors import InputError
+from sympdash.engine.reduction.methods import METHODS
+from sympdash.engine.reduction.progress import Progress
+from sympdash.engine.reduction.run import SEED
+
+_SECTIONS = {
+    "Architecture and training": ("options",),
+    "System and snapshots": ("system_settings", "sampling"),
+}
+_NARROW = {"sizing_mode": None, "width": 105, "margin": (7, 10, 7, 0)}
+_STATUS_CSS = ":host { min-height: 4.4em; font-size: 0.875rem; }"
+# A press this soon after a refusal was meant for the value that was refused.
+_SAME_GESTURE_SECONDS = 1.0
+
+
+class Controls:
+    def __init__(self, bench: Workbench, notify: Callable[[str], None]) -> None:
+        self._bench, self._settings, self._notify = bench, bench.settings, notify
+        methods = {method.label: name for name, method in METHODS.items()}
+        self._widgets = {
+            "system": pmui.Select(label="System", **FIELD | {"margin": (18, 10, 7, 10)}),
+            "horizon": pmui.FloatSlider(
+                label="Time span (× the data)", start=1, end=3, step=0.25, format="0[.][00]", **FIELD
+            ),
+            "method": pmui.Select(label="Method", options=methods, **FIELD),
+            "dim": pmui.IntInput(label="Latent dimension", start=2, step=2, value=4, **FIELD),
+            "seed": pmui.IntInput(
+                label="Seed", start=0, end=SEED.bounds and SEED.bounds[1], **FIELD | _NARROW
+            ),
+        }
+        self._sliders = Sliders(self._settings, self.attempt)
+        self._fields = [OptionFields(self._settings, self.attempt, *groups) for groups in _SECTIONS.values()]
+        self._sections = pmui.Accordion(
+            *zip(_SECTIONS, (fields.layout for fields in self._fields), strict=True),
+            toggle=True,
+            disable_gutters=True,
+            elevation=0,
+            sizing_mode="stretch_width",
+            margin=0,
+            title_variant="body1",
+            sx={"& .MuiAccordionDetails-root": {"padding": "4px 0"}},
+        )
+        button = partial(pmui.Button, sizing_mode="stretch_width", margin=(4, 4))
+        self._train = button(label="Train", on_click=lambda _: self._press_train())
+        self._pause = button(label="Pause", variant="outlined", on_click=lambda _: self._toggle_pause())
+        self._cancel = button(label="Cancel", variant="outlined", on_click=lambda _: bench.cancel())
+        self._skip = pmui.Button(
+            label="Skip to the result",
+            variant="text",
+            margin=(0, 10),
+            on_click=lambda _: self.attempt(bench.skip),
+        )
+        self._refused_at = -math.inf
+        self._status = theme.prose(css=_STATUS_CSS)
+        self.sync()
+        for name, widget in self._widgets.items():
+            widget.param.watch(partial(self._apply, name), "value")
+        self._sections.param.watch(lambda _: self.sync(), "active")
+        self._settings.param.watch(lambda _: self.sync(), "choice")
+        widgets = self._widgets
+        self.objects = [
+            widgets["system"],
+            self._sliders.layout,
+            widgets["horizon"],
+            widgets["method"],
+            pn.Row(widgets["dim"], widgets["seed"], sizing_mode="stretch_width"),
+            pn.Row(self._train, self._pause, self._cancel, sizing_mode="stretch_width", margin=(0, 6)),
+            self._status,
+            self._skip,
+            self._sections,
+        ]
+
+    def attempt(self, change: Callable[[], object]) -> None:
+        try:
+            change()
+        except ValueError as error:
+            self._refused_at = time.monotonic()
+            self._notify(str(error))
+            self.sync()
+
+    def sync(self) -> None:
+        """Make every widget show the settings."""
+        settings, widgets = self._settings, self._widgets
+        # An uploaded file may have the name of a built-in system.
+        systems = {label + " " * (key in settings.brought): key for key, label in settings.labels.items()}
+        widgets["system"].param.update(options=systems, value=settings.system)
+        for name, widget in widgets.items():
+            widget.value = getattr(settings, name)
+        widgets["horizon"].visible = settings.choice.problem.can_extend
+        self._sliders.sync()
+        for index in self._sections.active:
+            self._fields[index].sync()
+
+    def update(self) -> None:
+        state = self._bench.status.state if self._bench.status else None
+        under_way = state in (State.QUEUED, State.RUNNING, State.PAUSED)
+        # Train stays enabled: by the time that it is pressed, a field may hold other settings.
+        self._train.variant = "outlined" if under_way else "contained"
+        self._train.disabled = self._settings.choice.problem.source is None
+        self._skip.visible = self._bench.can_skip
+        self._pause.param.update(label="Resume" if state is State.PAUSED else "Pause", disabled=not under_way)
+        self._cancel.disabled = not under_way
+        self._status.object = _status(self._bench)
+
+    def _apply(self, name: str, event: Any) -> None:
+        if event.new is None:
+            self.attempt(partial(_refuse_empty, event.obj.label))
+        elif event.new != getattr(self._settings, name):
+            self.attempt(partial(setattr, self._settings, name, event.new))
+
+    def _press_train(self) -> None:
+        if time.monotonic() - self._refused_at > _SAME_GESTURE_SECONDS:
+            self.attempt(self._bench.train)
+
+    def _toggle_pause(self) -> None:
+        paused = self._bench.status is not None and self._bench.status.state is State.PAUSED
+        (self._bench.resume if paused else self._bench.pause)()
+
+
+def _refuse_empty(label: str) -> None:
+    raise InputError(f"{label} needs a whole number.")
+
+
+def _status(bench: Workbench) -> str:
+    status, entry = bench.status, bench.entry
+    others = sum(not other.ticket.status.finished for other in bench.entries if other is not entry)
+    elsewhere = f'<p class="muted">Unfinished at other settings: {others}. See Runs.</p>' if others else ""
+    if status is None:
+        return f'<p class="muted">{theme.as_text(METHODS[bench.settings.method].summary)}</p>{elsewhere}'
+    if status.error:
+        return theme.notice(f"Failed: {status.error}") + elsewhere
+    if entry is bench.shipped:
+        return f'<p class="muted">Press Train to watch this model being learned from scratch.</p>{elsewhere}'
+    progress = status.record
+    steps = f"step {progress.step:,} of {progress.steps:,}" if progress else "the start"
+    took = f" in {progress.seconds:.1f} s" if progress and progress.seconds else ""
+    text = {
+        State.QUEUED: f"Queued: number {status.position} in line.",
+        State.RUNNING: f"Training: {steps}{_remaining(progress)}" if progress else "Preparing the snapshots…",
+        State.PAUSED: f"Paused at {steps}.",
+        State.CANCELLED: f"Cancelled at {steps}." + _kept(progress),
+        State.DONE: {
+            "queue": f"Finished{took}.",
+            "cache": f"Finished earlier{took}, and taken from the cache.",
+            "added": "An opened model.",
+        }[entry.origin],
+    }[status.state]
+    share = (
+        progress.step / progress.steps if progress and progress.steps else float(status.state is State.DONE)
+    )
+    return f'{theme.progress_bar(share)}<p role="status">{text}</p>{elsewhere}'
+
+
+def _kept(progress: Progress | None) -> str:
+    if progress is None:
+        return ""
+    return (
+        " Its best checkpoint is shown."
+        if progress.history
+        else " It had no checkpoint yet, and is untrained."
+    )
+
+
+def _remaining(progress: Progress) -> str:
+    if progress.remaining is None:
+        return ", compiling…"
+    seconds = progress.remaining
+    return f", {seconds:.0f} s left." if seconds < 120 else f", {seconds / 60:.0f} min left."

@@ -1,0 +1,110 @@
+"""A drawing of the chosen network, with its dimensions and its number of weights."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from sympdash.app.components import theme
+from sympdash.app.components.theme import as_text
+from sympdash.app.state.workbench.bench import Workbench
+from sympdash.engine.networks.autoencoder import Block
+from sympdash.engine.reduction.methods import METHODS
+from sympdash.engine.reduction.model import ReducedModel
+
+_LAYER, _FUNNEL, _GAP, _HEIGHT, _LOWEST = 30, 84, 5, 130, 34
+_CSS = """
+svg { width: 100%; max-height: max(11.5rem, 50vh - 13rem); font-size: 13px; fill: currentColor; text-anchor: middle; }
+text { dominant-baseline: central; }
+.dim { font-weight: 700; font-size: 14px; }
+.drawing { overflow-x: auto; }
+"""
+
+
+class Network:
+    def __init__(self, bench: Workbench) -> None:
+        self._bench = bench
+        self._shown: object = ()
+        self.layout = theme.prose(css=_CSS)
+
+    def update(self) -> None:
+        network = self._bench.network
+        # Every checkpoint of a run has the same origin, and so the same drawing.
+        subject = network.origin if isinstance(network, ReducedModel) else network
+        if subject is self._shown:
+            return
+        self._shown = subject
+        if isinstance(network, ReducedModel):
+            self.layout.object = f'{_description(network)}<div class="drawing">{drawing(network)}</div>'
+        else:
+            self.layout.object = theme.notice(network) if network else "<p>Building the network…</p>"
+
+
+def drawing(model: ReducedModel) -> str:
+    """An SVG picture of the encoder and the decoder. A layer's height grows with its dimension."""
+    encoder, decoder = model.blocks()
+    color, middle = theme.color(model.method), 28 + _HEIGHT / 2
+
+    def reach(dim: int) -> float:
+        share = math.log(dim / model.dim) / (math.log(2 * model.size / model.dim) or 1)
+        return (_LOWEST + share * (_HEIGHT - _LOWEST)) / 2
+
+    def half(blocks: Sequence[Block], name: str, left: float) -> tuple[str, float]:
+        shapes, x = [], left
+        for block in blocks:
+            width = _LAYER if block.dim_in == block.dim_out else _FUNNEL
+            a, b = reach(block.dim_in), reach(block.dim_out)
+            corners = [(x, middle - a), (x + width, middle - b), (x + width, middle + b), (x, middle + a)]
+            fill = theme.FULL_COLOR if block.kind == "stage" else color
+            turn = f'transform="rotate(-90 {x + width / 2} {middle})"' if width == _LAYER else ""
+            label = block.label if not turn or a > 36 else block.label.split()[-1][:3]
+            shapes.append(
+                f'<g><title>{as_text(_hint(block))}</title><polygon points="'
+                f'{" ".join(f"{px:.0f},{py:.0f}" for px, py in corners)}" fill="{fill}" stroke="{fill}" '
+                f'fill-opacity="{0.45 if block.weights else 0.15}"/>'
+                f'<text x="{x + width / 2}" y="{middle}" {turn}>{as_text(label)}</text></g>'
+            )
+            if width == _FUNNEL:
+                dims = f"{block.dim_in:,} → {block.dim_out:,}"
+                shapes.append(
+                    f'<text class="dim" x="{x + width / 2}" y="{middle + max(a, b) + 14}">{dims}</text>'
+                )
+            x += width + _GAP
+        weights = sum(block.weights for block in blocks)
+        tied = name == "Encoder" and not weights and not model.decoder.linear
+        caption = (
+            "the decoder's layers, inverted" if tied else f"{weights:,} weights" if weights else "linear"
+        )
+        return f'<text class="dim" x="{(left + x) / 2}" y="12">{name}: {caption}</text>{"".join(shapes)}', x
+
+    first, waist = half(encoder, "Encoder", 30)
+    second, end = half(decoder, "Decoder", waist + 2 * _LOWEST)
+    latent = waist + _LOWEST - _GAP / 2
+    return (
+        f'<svg viewBox="0 0 {end + 30} {_HEIGHT + 54}" style="min-width:{0.55 * end:.0f}px" role="img" '
+        f'aria-label="The network">{first}{second}'
+        f'<circle cx="{latent}" cy="{middle}" r="22" fill="none" stroke="{color}" stroke-width="3"/>'
+        f'<text class="dim" x="{latent}" y="{middle}">{model.dim}</text>'
+        f'<text x="{latent}" y="{middle + 38}">latent</text></svg>'
+    )
+
+
+def _hint(block: Block) -> str:
+    width = f", width {block.width}" if block.width else ""
+    return f"{block.label}: {block.dim_in} → {block.dim_out}{width}, {block.weights:,} weights"
+
+
+def _description(model: ReducedModel) -> str:
+    method = METHODS[model.method]
+    widths = sorted({block.width for half in model.blocks() for block in half if block.width})
+    facts = [f"<b>{model.weight_count:,} trained weights.</b>", as_text(method.summary)]
+    if widths:
+        facts.append(f"Layer width: {', '.join(map(str, widths))}.")
+    if model.dynamics.weights:
+        facts.append("The count includes a learned latent Hamiltonian.")
+    if model.linear_error is not None and not model.decoder.linear:
+        facts.append(
+            f"The linear stage comes from an SVD. Its own error, {theme.number(model.linear_error)}, "
+            "is a floor on the model's."
+        )
+    return f"<p>{' '.join(facts)}</p>"

@@ -1,0 +1,107 @@
+"""Widgets built from the options that a system or a method declares."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+
+from sympdash.app.pages.workbench.wording import title
+from sympdash.app.state.links import to_text
+from sympdash.app.state.workbench.problem import SystemProblem, slider_step
+from sympdash.app.state.workbench.settings import Settings
+from sympdash.engine.options import Option
+from sympdash.engine.reduction.sampling import Sampling
+from sympdash.symbols import symbol
+
+FIELD = {"sizing_mode": "stretch_width", "size": "small", "margin": (7, 10)}
+Attempt = Callable[[Callable[[], object]], None]
+"""Runs a change, and shows its refusal if there is one."""
+_AUTOMATIC = "automatic"
+
+
+class OptionFields:
+    """The widgets of some of the settings' dictionary-valued parameters. They are rebuilt when those change."""
+
+    def __init__(self, settings: Settings, attempt: Attempt, *groups: str) -> None:
+        self._settings, self._attempt, self._groups = settings, attempt, groups
+        self._widgets: dict[tuple[str, Option], Any] = {}
+        self.layout = pn.Column(sizing_mode="stretch_width")
+
+    def sync(self) -> None:
+        declared = [(group, option) for group in self._groups for option in self._settings.declared(group)]
+        if declared != list(self._widgets):
+            self._widgets = {key: self._connected(*key) for key in declared}
+            self.layout.objects = list(self._widgets.values())
+        for key, widget in self._widgets.items():
+            widget.value = self._value(*key)
+
+    def _connected(self, group: str, option: Option) -> Any:
+        def apply(event: Any) -> None:
+            if event.new != self._value(group, option):
+                self._attempt(partial(self._set, group, option, event.new))
+                self.sync()
+
+        widget = self._widget(option, self._value(group, option))
+        widget.param.watch(apply, "value")
+        return widget
+
+    def _widget(self, option: Option, value: Any) -> Any:
+        shared = {"label": title(option.name), "value": value, "helper_text": option.doc, **FIELD}
+        if not _has_choices(option):
+            return pmui.TextInput(placeholder=_AUTOMATIC, **shared)
+        choices = [to_text(choice) for choice in option.choices or (True, False)]
+        return pmui.Select(options=[_AUTOMATIC] * (option.default is None) + choices, **shared)
+
+    def _value(self, group: str, option: Option) -> Any:
+        text = to_text(self._settings.effective(group, option))
+        return text or _AUTOMATIC if _has_choices(option) else text
+
+    def _set(self, group: str, option: Option, value: Any) -> None:
+        self._settings.set_entry_from_text(group, option, "" if value == _AUTOMATIC else value)
+
+
+class Sliders(OptionFields):
+    """A slider for each parameter, with marks at the ends of the training range."""
+
+    def __init__(self, settings: Settings, attempt: Attempt) -> None:
+        super().__init__(settings, attempt, "parameters")
+        self._marked: object = None
+
+    def sync(self) -> None:
+        super().sync()
+        choice = self._settings.choice
+        problem, sampling = choice.problem, choice.run.sampling or Sampling()
+        if isinstance(problem, SystemProblem) and self._marked != (problem, sampling):
+            self._marked = problem, sampling
+            trained = problem.source.named(sampling.thetas(problem.source).T)
+            for (_, option), slider in self._widgets.items():
+                ends = sorted({float(trained[option.name].min()), float(trained[option.name].max())})
+                slider.marks = [{"value": end, "label": f"{end:.3g}"} for end in ends]
+
+    def _widget(self, option: Option, value: Any) -> Any:
+        if option.bounds is None:
+            return super()._widget(option, value)
+        start, end = option.bounds
+        shared = {"label": symbol(option.name), "start": start, "end": end, "value": value, **FIELD}
+        if option.kind is int:
+            return pmui.IntSlider(**shared)
+        slider: Any = pmui.FloatSlider(
+            step=slider_step(start, end), format="0[.][00000000]", track=False, **shared
+        )
+        # Panel waits 50 ms in case another value follows, but the bench skips such values itself.
+        slider._debounce = 1
+        return slider
+
+    def _value(self, group: str, option: Option) -> Any:
+        return self._settings.effective(group, option)
+
+    def _set(self, group: str, option: Option, value: Any) -> None:
+        self._settings.set_entry(group, option, value)
+
+
+def _has_choices(option: Option) -> bool:
+    return bool(option.choices) or option.kind is bool

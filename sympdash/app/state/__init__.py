@@ -1,0 +1,1 @@
+"""The pages' state, as Param models. No widgets."""

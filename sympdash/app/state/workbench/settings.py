@@ -1,0 +1,261 @@
+"""What a visitor has chosen. The settings are always valid together: a change that is not is undone."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import param
+
+from sympdash.app.jobs.visitor import Visitor
+from sympdash.app.state.links import set_from_text, to_text
+from sympdash.app.state.workbench.problem import Case, ModelProblem, Problem, SystemProblem, system_problem
+from sympdash.app.state.workbench.uploads import add_upload, uploads_of
+from sympdash.engine.dynamics.system import MARGIN, System
+from sympdash.engine.errors import InputError
+from sympdash.engine.options import Option, check_options
+from sympdash.engine.reduction.methods import METHODS
+from sympdash.engine.reduction.methods.autoencoders import TrainedMethod
+from sympdash.engine.reduction.model import ReducedModel
+from sympdash.engine.reduction.run import SEED, Run, SystemRef
+from sympdash.engine.reduction.sampling import COUNT, Sampling
+from sympdash.engine.reduction.snapshots import Snapshots
+from sympdash.engine.systems import SYSTEMS
+from sympdash.symbols import symbol
+
+OWN, FILE = "own", "file"
+SAMPLING = (replace(MARGIN, default=None), COUNT)
+NO_DATA = "This model came without its data. Choose a system or upload snapshots first."
+# In the order in which a link restores them: each may reset or restrict those after it.
+_NAMES = (
+    "system",
+    "system_settings",
+    "sampling",
+    "parameters",
+    "horizon",
+    "method",
+    "dim",
+    "seed",
+    "options",
+)
+_LINK_PREFIXES = {"system_settings": "system.", "sampling": "data.", "parameters": "", "options": "option."}
+_TAKEN_KEYS = {*_NAMES, "page", "theme", "projector", "tab", "playing", "position"}
+
+
+@dataclass(frozen=True)
+class Choice:
+    problem: Problem
+    run: Run
+    case: Case
+
+
+class Settings(param.Parameterized):
+    """Setting a parameter updates `choice`, or raises `InputError` and changes nothing."""
+
+    system: param.Selector[str] = param.Selector(
+        objects=list(SYSTEMS), doc="A built-in system, or a key of `brought`."
+    )
+    system_settings = param.Dict({}, doc="A built-in system's options.")
+    sampling = param.Dict({}, doc="The margin and count of a system's snapshots.")
+    parameters = param.Dict({}, doc="The values to solve at. They need no new training.")
+    horizon = param.Number(1.0, bounds=(1, 3), doc="How long to solve, in lengths of the training data.")
+    method: param.Selector[str] = param.Selector(
+        default="sae", objects=list(METHODS), doc="The method to compare with POD and PSD."
+    )
+    dim = param.Integer(4, doc="The latent dimension, 2n.")
+    seed = param.Integer(0, doc=SEED.doc)
+    options = param.Dict({}, doc="The method's options.")
+    choice = param.Parameter(doc="The problem, run and case that these settings stand for.")
+
+    def __init__(self, visitor: Visitor, system: System | None = None) -> None:
+        super().__init__()
+        self._visitor = visitor
+        self._valid: dict[str, Any] = {}
+        self.brought: dict[str, Problem] = {}
+        """The user's own system, the visitor's uploads, and a model that has neither."""
+        self._uploads: dict[str, Problem] = {}
+        self._offer_uploads()
+        self._change(self._system_values(system) if system else {})
+        self.param.watch(self._on_set, list(_NAMES))
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """What to call each value of `system`."""
+        offered: dict[str, Any] = SYSTEMS | self.brought
+        return {key: source.label for key, source in offered.items()}
+
+    def declared(self, group: str) -> tuple[Option, ...]:
+        """The options that a dictionary-valued parameter takes at present."""
+        problem = self.choice.problem
+        return {
+            "system_settings": SYSTEMS[self.system].options if self.system in SYSTEMS else (),
+            "sampling": SAMPLING if isinstance(problem, SystemProblem) and problem.sliders else (),
+            "parameters": problem.sliders,
+            "options": METHODS[self.method].options,
+        }[group]
+
+    def set_entry(self, group: str, option: Option, value: Any) -> None:
+        """Change one entry of a dictionary-valued parameter. None restores its default."""
+        entries = {**getattr(self, group), option.name: value}
+        if value is None or value == self._automatic(group, option):
+            del entries[option.name]
+        setattr(self, group, entries)
+
+    def effective(self, group: str, option: Option) -> Any:
+        """The entry's value, or the one that a preset or the system would choose, if that is known."""
+        entries = getattr(self, group)
+        return entries[option.name] if option.name in entries else self._automatic(group, option)
+
+    def set_entry_from_text(self, group: str, option: Option, text: str) -> None:
+        self.set_entry(group, option, option.parse(text) if text.strip() else None)
+
+    def use_snapshots(self, data: Snapshots, label: str) -> None:
+        """Work on a visitor's data. Nobody else can reach them."""
+        key = add_upload(self._visitor, data, label)
+        self._offer_uploads(leaving=True)
+        # The method may have settings that these data do not allow, and the upload must not be lost to that.
+        self._change({"method": "sae", "options": {}} | self._fresh_start(key))
+
+    def adopt(self, run: Run, model: ReducedModel | None) -> None:
+        """Take the settings of an earlier run."""
+        self._offer_uploads()  # Another tab may have made one.
+        values = self._source_values(run, model)
+        source = self._problem(values).source
+        if run.sampling and not run.sampling.values and isinstance(source, System):
+            usual = {
+                "margin": Sampling().resolved(source),
+                "count": Sampling(run.sampling.margin).resolved(source),
+            }
+            taken = vars(run.sampling)
+            values["sampling"] = {n: taken[n] for n in usual if taken[n] != getattr(usual[n], n)}
+        if self._problem(values) is self.choice.problem:
+            del values["parameters"]
+        self._change(
+            values | {"method": run.method, "dim": run.dim, "seed": run.seed, "options": dict(run.options)}
+        )
+
+    def link_texts(self) -> dict[str, str]:
+        """The settings that differ from their defaults."""
+        texts: dict[str, str] = {}
+        for name in _NAMES:
+            value = getattr(self, name)
+            if name in _LINK_PREFIXES:
+                texts |= {_link_key(name, entry): to_text(given) for entry, given in value.items()}
+            elif value != self.param[name].default:
+                texts[name] = to_text(value)
+        return texts
+
+    def link_setters(self) -> Iterator[tuple[str, Callable[[str], None]]]:
+        """Each key that a link may have, and what applies its text. Later keys depend on earlier values."""
+        for name in _NAMES:
+            if name in _LINK_PREFIXES:
+                for option in self.declared(name):
+                    for spelling in dict.fromkeys([symbol(option.name), option.name]):
+                        yield _link_key(name, spelling), partial(self.set_entry_from_text, name, option)
+            else:
+                yield name, partial(set_from_text, self, name)
+
+    def _automatic(self, group: str, option: Option) -> Any:
+        method, source = METHODS[self.method], self.choice.problem.source
+        others = {name: value for name, value in getattr(self, group).items() if name != option.name}
+        if option.default is None and group == "options" and isinstance(method, TrainedMethod):
+            return getattr(
+                method.recipe(check_options(method.options, others, method.name)), option.name, None
+            )
+        if group == "sampling" and isinstance(source, System):
+            return getattr(Sampling(**others).resolved(source), option.name)
+        return option.default
+
+    def _on_set(self, *events: param.parameterized.Event) -> None:
+        given = {event.name: event.new for event in events}
+        implied = self._fresh_start(self.system) if "system" in given else {}
+        if "method" in given:
+            implied["options"] = {}
+        self._change(implied | given)
+
+    def _change(self, values: dict[str, Any]) -> None:
+        wanted = {name: getattr(self, name) for name in _NAMES} | values
+        try:
+            choice = self._resolve(wanted)
+            self._valid = wanted
+        finally:
+            with param.discard_events(self):
+                self.param.update(**self._valid)
+        self.choice = choice
+
+    def _resolve(self, values: dict[str, Any]) -> Choice:
+        problem = self._problem(values)
+        case = Case(
+            tuple(check_options(problem.sliders, values["parameters"], problem.label).items()),
+            values["horizon"],
+        )
+        changed = {name for name in _NAMES if values[name] != self._valid.get(name)}
+        if changed <= {"parameters", "horizon"} and problem is self.choice.problem:
+            return Choice(problem, self.choice.run, case)
+        if isinstance(problem, ModelProblem):
+            run = problem.model.run
+            if (values["method"], values["dim"], values["seed"], values["options"]) != (
+                run.method, run.dim, run.seed, dict(run.options),
+            ):  # fmt: skip
+                raise InputError(NO_DATA)
+            return Choice(problem, run, case)
+        assert problem.source is not None
+        sampling = Sampling(**check_options(SAMPLING, values["sampling"], "The sampling"))
+        run = Run.describe(
+            problem.source, values["method"], values["dim"], values["seed"], sampling, **values["options"]
+        )
+        if self._visitor.limits:
+            self._visitor.limits.check_run(run, problem.source)
+        return Choice(problem, run, case)
+
+    def _problem(self, values: dict[str, Any]) -> Problem:
+        if values["system"] in self.brought:
+            return self.brought[values["system"]]
+        return system_problem(self._visitor.build_system(values["system"], values["system_settings"]))
+
+    def _fresh_start(self, system: str, settings: dict[str, Any] | None = None) -> dict[str, Any]:
+        values = {"system": system, "system_settings": settings or {}, "sampling": {}, "parameters": {}}
+        # The whole of a small state would be no reduction.
+        size = self._problem(values).size
+        return values | {"dim": self.dim if self.dim < 2 * size else 2}
+
+    def _system_values(self, system: System) -> dict[str, Any]:
+        if type(system) in SYSTEMS.values():
+            reference = SystemRef.of(system)
+            return self._fresh_start(reference.name, dict(reference.settings))
+        self._offer(OWN, system_problem(system))
+        return self._fresh_start(OWN)
+
+    def _source_values(self, run: Run, model: ReducedModel | None) -> dict[str, Any]:
+        system = model.system if model else run.system and run.system.build()
+        if system:
+            return self._system_values(system)
+        for key, problem in self.brought.items():
+            source = problem.source
+            if isinstance(source, Snapshots) and source.digest == run.data:
+                return self._fresh_start(key)
+            if isinstance(source, System) and model is None and SystemRef.of(source) == run.system:
+                return self._fresh_start(key)
+        if model is None:
+            raise InputError("That run is on other data, and has no model to show yet.")
+        self._offer(FILE, ModelProblem(model))
+        return self._fresh_start(FILE)
+
+    def _offer_uploads(self, leaving: bool = False) -> None:
+        """Those that the visitor has now, and the one on display until the page is `leaving` it."""
+        shown = {key: problem for key, problem in self._uploads.items() if key == self.system and not leaving}
+        others = {key: problem for key, problem in self.brought.items() if key not in self._uploads}
+        self._uploads = {**shown, **uploads_of(self._visitor)}
+        self.brought = others | self._uploads
+        self.param.system.objects = [*SYSTEMS, *self.brought]
+
+    def _offer(self, key: str, problem: Problem) -> None:
+        self.brought[key] = problem
+        self.param.system.objects = [*SYSTEMS, *self.brought]
+
+
+def _link_key(group: str, name: str) -> str:
+    key = _LINK_PREFIXES[group] + name
+    return f"parameter.{name}" if key in _TAKEN_KEYS else key

@@ -1,0 +1,40 @@
+"""The snapshots that a visitor has uploaded, which outlive a page."""
+
+from __future__ import annotations
+
+import itertools
+import math
+
+from sympdash.app.jobs.memo import held_bytes
+from sympdash.app.jobs.visitor import Visitor
+from sympdash.app.state.workbench.problem import DataProblem
+from sympdash.engine.reduction.snapshots import Snapshots
+
+KEPT_UPLOADS = 8
+
+
+def uploads_of(visitor: Visitor) -> dict[str, DataProblem]:
+    """By their keys in a link, oldest first."""
+    return visitor.kept.setdefault("workbench uploads", {})
+
+
+def add_upload(visitor: Visitor, data: Snapshots, name: str) -> str:
+    """Keep the data, and give their key. The oldest go when all together pass the limit on one file."""
+    uploads = uploads_of(visitor)
+    for key, known in uploads.items():
+        if known.data.digest == data.digest:
+            uploads[key] = uploads.pop(key)
+            return key
+    taken = {known.label for known in uploads.values()} | {entry.source_name for entry in visitor.runs}
+    labels = itertools.chain([name], (f"{name} ({number})" for number in itertools.count(2)))
+    number = next(visitor.kept.setdefault("upload numbers", itertools.count(1)))
+    key = "upload" if number == 1 else f"upload-{number}"
+    kept = uploads | {key: DataProblem(data, next(label for label in labels if label not in taken))}
+    room = visitor.limits.upload_bytes if visitor.limits else math.inf
+    for oldest in uploads:
+        if len(kept) > KEPT_UPLOADS or sum(known.data.states.nbytes for known in kept.values()) > room:
+            del kept[oldest]
+    visitor.reserve_upload("workbench", held_bytes(kept))
+    uploads.clear()
+    uploads.update(kept)
+    return key

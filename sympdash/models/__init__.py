@@ -1,1 +1,0 @@
-"""Param state and the job queue. No widgets."""

@@ -1,1 +1,0 @@
-"""Panel viewers and plots. No numerics."""
