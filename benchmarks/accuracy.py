@@ -14,9 +14,10 @@ from typing import Any
 import numpy as np
 
 import sympdash as sd
-from benchmarks.common import print_table, ratio, timed
+from benchmarks.common import ratio, timed
 from sympdash.engine.reduction.measures import Errors
 from sympdash.engine.systems import build_system
+from tests.support.markdown import print_table
 
 TEST_VALUES = 25
 SEEDS = range(5)

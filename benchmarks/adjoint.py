@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 
 import sympdash as sd
-from benchmarks.common import duration, median_seconds, print_table
+from benchmarks.common import duration, median_seconds
 from sympdash.files.shipped import shipped_model
+from tests.support.markdown import print_table
 
 STEPS = (2_560, 25_600)
 

@@ -13,8 +13,10 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, Page, sync_playwright
 
-from benchmarks.browsing import APPS, TIMEOUT_MS, launch_chromium, panel_server
-from benchmarks.common import duration, print_table
+from benchmarks.common import duration
+from tests.support.chromium import TIMEOUT_MS, launch_chromium
+from tests.support.markdown import print_table
+from tests.support.servers import APPS, panel_server
 
 VISITS = 5
 MOVES = 15

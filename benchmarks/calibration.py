@@ -2,54 +2,13 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
-import numpy as np
-
 import sympdash as sd
-from benchmarks.common import duration, print_table, timed
-from sympdash.engine.dynamics.model import Model
+from benchmarks.common import duration
 from sympdash.files.shipped import shipped_model
+from tests.support.calibration import experiments, summarise
+from tests.support.markdown import print_table
 
-SENSORS = [32, 64, 96]
-NOISE = 0.02
 COUNT = 50
-
-
-class Figures(NamedTuple):
-    """Errors and widths are relative to the true value."""
-
-    within: int
-    covered: int
-    median_half_width: float
-    rms_error: float
-    worst_error: float
-    median_seconds: float
-
-
-def experiments(count: int) -> list[tuple[float, np.ndarray]]:
-    """Random true speeds, each with what the sensors read of the full model."""
-    wave, random = sd.LinearWave(), np.random.default_rng(0)
-    made = []
-    for _ in range(count):
-        mu = random.uniform(*wave.parameters["mu"])
-        clean = wave.solve(mu=mu).read(SENSORS)
-        made.append((mu, clean + NOISE * random.normal(size=clean.shape)))
-    return made
-
-
-def summarise(model: Model, cases: list[tuple[float, np.ndarray]]) -> Figures:
-    rows = []
-    for mu, observations in cases:
-        seconds, result = timed(lambda seen=observations: sd.calibrate(model, seen, sensors=SENSORS))
-        low, high = result.intervals["mu"]
-        rows.append(
-            (abs(result.parameters["mu"] / mu - 1), low <= mu <= high, (high - low) / 2 / mu, seconds)
-        )
-    errors, covered, widths, times = np.transpose(rows)
-    rms = float(np.sqrt(np.mean(errors**2)))
-    within = int((errors <= 0.005).sum())
-    return Figures(within, int(covered.sum()), np.median(widths), rms, errors.max(), np.median(times))
 
 
 def main() -> None:

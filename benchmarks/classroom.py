@@ -19,14 +19,15 @@ import numpy as np
 import psutil
 
 import sympdash as sd
-from benchmarks.common import duration, print_table
-from benchmarks.serving import Served, sympdash_server
+from benchmarks.common import duration
 from benchmarks.students import STEPS, Answer, Lecture, heaviest_links
-from benchmarks.wire import TIMEOUT_SECONDS
 from sympdash.app.components.theme import number
 from sympdash.app.jobs.cache import RunCache
 from sympdash.app.pages.registry import PAGES
 from sympdash.files.shipped import shipped_model
+from tests.support.markdown import print_table
+from tests.support.servers import Served, sympdash_server
+from tests.support.wire import TIMEOUT_SECONDS
 
 IDLE_CHANGES = 40
 OVERTIME = 1.5

@@ -1,4 +1,4 @@
-"""Timing and printing for every benchmark."""
+"""Timing for every benchmark."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import psutil
@@ -50,14 +50,6 @@ def median_seconds(work: Callable[[], Any], repeats: int = 7) -> float:
 
 def duration(seconds: float) -> str:
     return f"{seconds * 1000:.3g} ms" if seconds < 1 else f"{seconds:.3g} s"
-
-
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Print a Markdown table, each row as soon as it is ready."""
-    print("| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|", flush=True)
-    for row in rows:
-        print("| " + " | ".join(map(str, row)) + " |", flush=True)
-    print()
 
 
 def ratio(value: float) -> str:

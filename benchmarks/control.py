@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 import sympdash as sd
-from benchmarks.common import duration, median_seconds, print_table
+from benchmarks.common import duration, median_seconds
+from tests.support.markdown import print_table
 
 WAVE = sd.LinearWave(actuators=(32, 64, 96))
 EXPERIMENT = {"mu": 0.51, "t_end": 2}

@@ -10,8 +10,9 @@ from collections.abc import Iterator
 from tempfile import TemporaryDirectory
 
 import sympdash as sd
-from benchmarks.common import duration, in_new_process, print_table, timed
+from benchmarks.common import duration, in_new_process, timed
 from sympdash.engine.compilation import cache_directory
+from tests.support.markdown import print_table
 
 STEPS = 100
 WAVE_NODES = (70, 700)

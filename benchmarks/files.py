@@ -15,9 +15,10 @@ import numpy as np
 from scipy.io import loadmat, savemat
 
 import sympdash as sd
-from benchmarks.common import duration, median_seconds, print_table
+from benchmarks.common import duration, median_seconds
 from sympdash.files.tables import csv_text
 from sympdash.files.trajectories import trajectory_bytes
+from tests.support.markdown import print_table
 
 SHAPES = {"small": (5, 50, 64), "large": (20, 200, 512)}
 TALL = (1, 200_000, 4)

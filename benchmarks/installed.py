@@ -9,16 +9,19 @@ import sys
 
 from playwright.sync_api import sync_playwright
 
-from benchmarks.browsing import Visit, free_port, launch_chromium, running, wait_until_drawn
 from sympdash.app.pages.registry import PAGES
+from tests.support.chromium import Visit, launch_chromium, wait_until_drawn
+from tests.support.servers import sympdash_server
 
 
 def check(command: str) -> None:
-    port = free_port()
-    serve = [command, "serve", "--port", str(port), "--no-warm-up"]
-    with running(serve, port), sync_playwright() as playwright, Visit(launch_chromium(playwright)) as visit:
+    with (
+        sympdash_server("--no-warm-up", program=[command]) as served,
+        sync_playwright() as playwright,
+        Visit(launch_chromium(playwright)) as visit,
+    ):
         for slug in PAGES:
-            visit.page.goto(f"http://localhost:{port}/{slug}")
+            visit.page.goto(f"{served.url}/{slug}")
             wait_until_drawn(visit.page)
             visit.page.locator("canvas").first.wait_for(state="attached")
             if slug in ("workbench", "study"):

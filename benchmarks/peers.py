@@ -8,7 +8,8 @@ import numpy as np
 
 import sympdash as sd
 from benchmarks import pymor_wave
-from benchmarks.common import duration, in_new_process, median_seconds, print_table, ratio, timed
+from benchmarks.common import duration, in_new_process, median_seconds, ratio, timed
+from tests.support.markdown import print_table
 
 WHOLE_JOB = """
 import numpy as np, sympdash as sd

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 import sympdash as sd
-from benchmarks.common import print_table
+from tests.support.markdown import print_table
 
 ROLLOUT_STEPS = 200
 RECIPES = {

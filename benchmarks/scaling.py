@@ -13,7 +13,8 @@ from typing import Any
 import psutil
 
 import sympdash as sd
-from benchmarks.common import duration, in_new_process, peak_bytes, print_table, ratio, timed
+from benchmarks.common import duration, in_new_process, peak_bytes, ratio, timed
+from tests.support.markdown import print_table
 
 BASE = {"system": "wave", "nodes": 1024, "count": 24, "t_end": 1.0}
 LARGER = {"nodes": {"nodes": 10_240}, "snapshots": {"count": 240}, "steps": {"t_end": 10.0}}

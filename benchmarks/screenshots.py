@@ -8,7 +8,8 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-from benchmarks.browsing import Visit, launch_chromium, panel_server, wait_until_drawn
+from tests.support.chromium import Visit, launch_chromium, wait_until_drawn
+from tests.support.servers import panel_server
 
 ASSETS = Path(__file__).parent.parent / "assets"
 # Each page, with a text that it shows only when it is complete.

@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 import sympdash as sd
-from benchmarks.common import duration, median_seconds, print_table, ratio, timed
+from benchmarks.common import duration, median_seconds, ratio, timed
+from tests.support.markdown import print_table
 
 
 def full_seconds(system: sd.System, sensors: np.ndarray, mu: float) -> float:

@@ -13,13 +13,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import sympdash as sd
-from benchmarks.wire import Model, WireVisit
 from sympdash.app.jobs.limits import Limits
 from sympdash.app.jobs.memory import Demand
 from sympdash.app.jobs.queue import JOBS_BYTES, JobQueue
 from sympdash.app.jobs.visitor import Visitor
 from sympdash.app.jobs.visitors import PAGE_BYTES
 from sympdash.app.pages.registry import PAGES
+from tests.support.wire import Model, WireVisit
 
 STEPS = 50
 ANSWER_SECONDS = 60

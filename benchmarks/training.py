@@ -16,7 +16,8 @@ from collections.abc import Iterator
 import numpy as np
 
 import sympdash as sd
-from benchmarks.common import duration, in_new_process, print_table, ratio, timed
+from benchmarks.common import duration, in_new_process, ratio, timed
+from tests.support.markdown import print_table
 
 LIVE_ERROR = 0.1
 

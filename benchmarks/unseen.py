@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 import sympdash as sd
-from benchmarks.common import print_table
+from tests.support.markdown import print_table
 
 
 def beam() -> sd.System:

@@ -7,7 +7,8 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from benchmarks.browsing import TIMEOUT_MS, Visit, launch_chromium, panel_server
+from tests.support.chromium import TIMEOUT_MS, Visit, launch_chromium
+from tests.support.servers import panel_server
 
 expect.set_options(timeout=TIMEOUT_MS)
 

@@ -2,8 +2,8 @@
 
 from playwright.sync_api import expect
 
-from benchmarks.browsing import Visit
-from benchmarks.serving import sympdash_server
+from tests.support.chromium import Visit
+from tests.support.servers import sympdash_server
 
 ENDLESS = "workbench?playing=false&option.steps=100000"
 SHORT = "workbench?playing=false&option.steps=100"

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from benchmarks.browsing import wait_until_drawn
+from tests.support.chromium import wait_until_drawn
 
 
 def shown(name, column):

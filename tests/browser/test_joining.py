@@ -12,9 +12,9 @@ from playwright.sync_api import expect
 from tornado.httpclient import HTTPClientError
 from tornado.websocket import websocket_connect
 
-from benchmarks.browsing import wait_until_drawn
-from benchmarks.serving import sympdash_server
 from sympdash.app.pages.registry import PAGES
+from tests.support.chromium import wait_until_drawn
+from tests.support.servers import sympdash_server
 
 PATH = "/apps/rom"
 

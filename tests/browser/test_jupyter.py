@@ -8,7 +8,7 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browsing import free_port, running
+from tests.support.servers import free_port, running
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.browsing import wait_until_drawn
+from tests.support.chromium import wait_until_drawn
 
 PLOTS = """[...Bokeh.documents[0].all_models].filter((model) => model.renderers && model.x_range)
   .map((model) => Bokeh.index.find_one(model)).filter((view) => view?.el.checkVisibility())"""

@@ -4,8 +4,8 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
-from benchmarks.browsing import wait_until_drawn
 from sympdash.app.pages.registry import PAGES
+from tests.support.chromium import wait_until_drawn
 
 MODEL = "Bokeh.documents[0].get_model_by_name"
 SCROLLS_SIDEWAYS = """(element) => {

@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, quote, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browsing import wait_until_drawn
+from tests.support.chromium import wait_until_drawn
 
 MODEL = "Bokeh.documents[0].get_model_by_name"
 PAUSED = "playing=false&position=0.5"

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from benchmarks.other_browsers import firefox, webkit
 from sympdash.app.pages.lessons.export import lesson_html
+from tests.support.other_browsers import firefox, webkit
 
 ORBIT = "String(Bokeh.documents[0].get_model_by_name('psd orbit').data_source.get('ys')[0].slice(0, 9))"
 CLOCK = "find('.clock')[0].textContent"

@@ -8,7 +8,7 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browsing import wait_until_drawn
+from tests.support.chromium import wait_until_drawn
 
 # Not all_models, which Bokeh brings up to date only every 30 seconds.
 MARKS = """Bokeh.documents[0].roots().flatMap(root => [...root.references()])

@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 import sympdash as sd
-from benchmarks.browsing import wait_until_drawn
 from sympdash.files.trajectories import trajectory_bytes
+from tests.support.chromium import wait_until_drawn
 
 # Software rendering of the animation would take a core from the server.
 STILL = "playing=false&position=0.5"

@@ -13,10 +13,10 @@ import psutil
 import pytest
 from bokeh.util.token import generate_jwt_token, generate_session_id
 
-from benchmarks.serving import sympdash_server
 from sympdash.app.classroom.join import Classroom
 from sympdash.cli import main
 from sympdash.cli.system_spec import load_system
+from tests.support.servers import sympdash_server
 
 SPRING = """
 import sympdash as sd

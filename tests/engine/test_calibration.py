@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import sympdash as sd
-from benchmarks.calibration import SENSORS, experiments, summarise
 from sympdash.files.shipped import shipped_model
+from tests.support.calibration import SENSORS, experiments, summarise
 
 WAVE = sd.LinearWave()
 

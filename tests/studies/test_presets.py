@@ -5,12 +5,12 @@ from itertools import pairwise
 from pathlib import Path
 
 import sympdash as sd
-from benchmarks import studies
 from sympdash.engine.options import check_options
 from sympdash.engine.reduction.run import RECIPE
 from sympdash.studies.presets import INGREDIENTS, PAPER_STEPS, PRESETS
 from sympdash.studies.results import Results
 from sympdash.studies.shipped import shipped_results
+from tests.support import study_tables
 
 REBUILD = "Rebuild them with: python -m sympdash.studies.shipped FOLDER"
 
@@ -62,8 +62,8 @@ def test_the_shipped_figure_4_has_sae_ten_times_below_both_rivals_and_never_abov
 
 
 def test_the_manual_has_the_shipped_figures(capsys):
-    studies.figure_4()
-    studies.ablation()
+    study_tables.figure_4()
+    study_tables.ablation()
     manual = (Path(__file__).parents[2] / "docs" / "studies.md").read_text(encoding="utf-8")
     for table in capsys.readouterr().out.strip().split("\n\n"):
         assert table in manual, "Paste the output of: python -m benchmarks.studies"

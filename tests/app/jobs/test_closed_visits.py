@@ -1,12 +1,11 @@
 """Closed visits leave nothing behind."""
 
 import asyncio
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
-from benchmarks.browsing import free_port, running
-from benchmarks.wire import TIMEOUT_SECONDS, WireVisit
 from sympdash.app.pages.registry import PAGES
+from tests.support.servers import panel_server
+from tests.support.wire import TIMEOUT_SECONDS, WireVisit
 
 APP = """
 import gc, threading
@@ -46,8 +45,7 @@ async def visit_and_leave(url):
 
 def test_every_page_and_worker_is_gone_once_its_visitor_has_left(tmp_path):
     (tmp_path / "app.py").write_text(APP)
-    port = free_port()
-    options = f"--address 127.0.0.1 --port {port} --unused-session-lifetime 2000 --check-unused-sessions 1000"
-    with running([sys.executable, "-m", "panel", "serve", str(tmp_path / "app.py"), *options.split()], port):
+    options = "--unused-session-lifetime 2000 --check-unused-sessions 1000"
+    with panel_server(tmp_path / "app.py", options=options) as server:
         # Playwright may hold this thread's event loop for the rest of the session.
-        ThreadPoolExecutor().submit(asyncio.run, visit_and_leave(f"http://localhost:{port}/app")).result()
+        ThreadPoolExecutor().submit(asyncio.run, visit_and_leave(f"{server}/app")).result()

@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from benchmarks.browsing import free_port, running
-from benchmarks.wire import TIMEOUT_SECONDS, WireVisit
+from tests.support.servers import panel_server
+from tests.support.wire import TIMEOUT_SECONDS, WireVisit
 
 APP = """
 import json
@@ -31,10 +31,8 @@ HEAVY = "?page=workbench&system=schroedinger&system.nodes=8000"
 def url(tmp_path_factory):
     """Its sessions are never destroyed, so nothing here can be owed to that."""
     (app := tmp_path_factory.mktemp("app") / "app.py").write_text(APP)
-    port = free_port()
-    options = f"--address 127.0.0.1 --port {port} --unused-session-lifetime 3600000 --log-level warning"
-    with running([sys.executable, "-m", "panel", "serve", str(app), *options.split()], port):
-        yield f"http://localhost:{port}/app"
+    with panel_server(app, options="--unused-session-lifetime 3600000") as server:
+        yield f"{server}/app"
 
 
 def run(steps):

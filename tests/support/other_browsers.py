@@ -19,7 +19,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from benchmarks.browsing import TIMEOUT_MS, free_port, wait_until_listening
+from tests.support.chromium import TIMEOUT_MS
+from tests.support.servers import free_port, listens, wait_until_started
 
 # Each command's name in Marionette, and its method and path over HTTP.
 _COMMANDS = {
@@ -184,7 +185,7 @@ def _started(command: list[str], port: int, home: str) -> Iterator[None]:
     environment["MOZ_REMOTE_SETTINGS_DEVTOOLS"] = "1"  # or Firefox ignores services.settings.server
     process = subprocess.Popen(command, env=environment, start_new_session=True)
     try:
-        wait_until_listening(process, port)
+        wait_until_started(process, lambda: listens(port))
         yield
     finally:
         os.killpg(process.pid, signal.SIGTERM)
