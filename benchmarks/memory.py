@@ -15,8 +15,8 @@ from benchmarks.common import in_new_process, peak_bytes
 from sympdash.app.jobs.memory import Demand
 from sympdash.app.state.workbench.problem import Case, system_problem
 from sympdash.app.state.workbench.scene import Contender, solve_scene
+from sympdash.engine.data.sampling import Sampling
 from sympdash.engine.reduction.api import run_training
-from sympdash.engine.reduction.sampling import Sampling
 from tests.support.markdown import print_table
 
 CASES: list[dict[str, Any]] = [

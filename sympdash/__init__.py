@@ -12,18 +12,18 @@ from sympdash.engine.applications.gradients import adjoint, flow, total_cost
 from sympdash.engine.applications.neural_ode import NeuralODE, fit_neural_ode
 from sympdash.engine.applications.objective import Adjoint
 from sympdash.engine.applications.probing import forced_snapshots
-from sympdash.engine.compilation import configure_jax
+from sympdash.engine.data.snapshots import Snapshots, snapshots
 from sympdash.engine.dynamics.legendre import legendre
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import Diverged, InputError, PoorStart, TrainingDiverged
+from sympdash.engine.guards import guard_jax
 from sympdash.engine.reduction.api import reduce, training
 from sympdash.engine.reduction.measures import Errors
 from sympdash.engine.reduction.methods import METHODS
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.progress import Progress
 from sympdash.engine.reduction.run import Run
-from sympdash.engine.reduction.snapshots import Snapshots, snapshots
 from sympdash.engine.systems import (
     SYSTEMS,
     LinearWave,
@@ -87,7 +87,7 @@ __all__ = [
     "training",
 ]
 
-configure_jax()
+guard_jax()
 
 
 def dashboard(subject: Any = None, page: str | None = None) -> Any:

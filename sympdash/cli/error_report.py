@@ -10,10 +10,10 @@ import numpy as np
 import typer
 
 from sympdash.cli.output import figure, print_table, progress_bar
+from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.reduction.measures import Errors, compare_snapshots, worst
 from sympdash.engine.reduction.model import ReducedModel
-from sympdash.engine.reduction.snapshots import Snapshots
 
 TEST_POINTS = 5
 _MOST_ROWS = 30

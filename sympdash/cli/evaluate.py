@@ -10,10 +10,10 @@ import typer
 
 from sympdash.cli import error_report, options, sources
 from sympdash.cli.output import print_json
+from sympdash.engine.data.sampling import Sampling
+from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.errors import InputError
 from sympdash.engine.reduction.model import ReducedModel
-from sympdash.engine.reduction.sampling import Sampling
-from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.files.snapshots.layout import LAYOUT
 
 

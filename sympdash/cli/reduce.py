@@ -14,6 +14,8 @@ import typer
 
 from sympdash.cli import error_report, options, sources
 from sympdash.cli.output import check_output, figure, print_json, progress_bar, remark, still_free
+from sympdash.engine.data.sampling import Sampling
+from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import InputError, TrainingDiverged
 from sympdash.engine.options import Option
@@ -22,8 +24,6 @@ from sympdash.engine.reduction.methods import METHODS, find_method
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.progress import Progress
 from sympdash.engine.reduction.run import Run
-from sympdash.engine.reduction.sampling import Sampling
-from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.systems import SYSTEMS
 from sympdash.files.script import file_stem
 from sympdash.files.snapshots.layout import LAYOUT

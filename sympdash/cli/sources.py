@@ -16,8 +16,8 @@ from sympdash.engine.errors import InputError
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.systems import SYSTEMS, build_system
 from sympdash.files import model_file
+from sympdash.files.snapshots.file_snapshots import FileSnapshots
 from sympdash.files.snapshots.layout import LAYOUT, AmbiguousLayout
-from sympdash.files.snapshots.origin import FileSnapshots
 from sympdash.files.snapshots.reading import read_snapshots
 
 LAYOUT_HEADING = "Layout of a snapshot file, where the file leaves it open"

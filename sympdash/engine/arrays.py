@@ -27,7 +27,7 @@ def array_module(*values: Any) -> ModuleType:
 
 
 def is_traced(*values: Any) -> bool:
-    return any(isinstance(value, jax.core.Tracer) for value in values)
+    return any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(values))
 
 
 def real_array(values: Any, name: str) -> np.ndarray:
@@ -52,6 +52,11 @@ def finite_array(values: Any, name: str) -> np.ndarray:
         where = f" at index {np.argwhere(~np.isfinite(array))[0].tolist()}" if array.ndim else ""
         raise InputError(f"{name} holds NaN or infinity{where}. Give finite numbers.")
     return array
+
+
+def finite_or_traced(values: Any, name: str) -> Array:
+    """Inside a JAX trace, values cannot be checked."""
+    return jnp.asarray(values, float) if is_traced(values) else finite_array(values, name)
 
 
 def map_rows(function: Callable[[Array], Array], rows: Array) -> Array:

@@ -1,16 +1,18 @@
-"""Process-wide JAX settings: float64, guards against miscompilation, and a private on-disk cache of compiled code."""
+"""The settings of JAX that only save time: fused loops, and a private cache of compiled code on disk."""
 
 from __future__ import annotations
 
 import os
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import jax
 import platformdirs
-from jax._src import compilation_cache, compiler
-from jax.extend.backend import get_compile_options
+from jax._src import compilation_cache
+
+from sympdash.engine.guards import amend_every_compilation
 
 COMPILED_BYTES = 500 * 2**20
 
@@ -20,54 +22,27 @@ def cache_directory() -> Path:
     return Path(os.environ.get("SYMPDASH_CACHE_DIR") or platformdirs.user_cache_dir("sympdash"))
 
 
-def configure_jax() -> None:
-    jax.config.update("jax_enable_x64", True)
-    _fuse_small_loops()
-    _avoid_miscompilation()
+@cache
+def tune_jax() -> None:
+    """Called when sympdash first compiles something."""
+    if jax.__version_info__ < (0, 11):
+        amend_every_compilation(_with_fused_loops)
     _cache_compiled_code()
 
 
-def _avoid_miscompilation() -> None:
-    """Switch off the parts of older CPU compilers that give wrong results in silence.
+def _with_fused_loops(options: Any) -> Any:
+    """A reduced solve becomes one kernel, as it does by itself from JAX 0.11 on.
 
-    JAX 0.10 is the last for Python 3.11. Its YNNPACK reductions drop terms of long sums (JAX issue 39103),
-    and its fusion emitters lose a sign in some small concatenations.
-
-    XLA_FLAGS is read at JAX's first call, which may be past. A jit's own `compiler_options` miss eager operations
-    and a user's jit around `flow`. So they are added to every compilation, in releases that no longer change.
+    Python cannot set this option, but protocol buffers merge what is appended to a message.
     """
-    if jax.__version_info__ >= (0, 12):
-        return
-    guards: dict[str, Any] = {"xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"}
-    if jax.__version_info__ < (0, 11):
-        guards["xla_cpu_use_fusion_emitters"] = False
-    unguarded = compiler.get_compile_options
 
-    def guarded(*arguments: Any, **named: Any) -> Any:
-        options = unguarded(*arguments, **named)
-        options.env_option_overrides = list((guards | dict(options.env_option_overrides)).items())
-        return options
+    def field(tag: bytes, content: bytes) -> bytes:
+        return tag + bytes([len(content)]) + content
 
-    compiler.get_compile_options = guarded
-    jax.clear_caches()  # What was compiled before had no guards.
-
-
-def _fuse_small_loops() -> None:
-    """For speed alone: a reduced solve becomes one kernel, as it does by itself from JAX 0.11 on.
-
-    XLA takes this only from the environment, so it has no effect if JAX has already been used.
-    """
-    if jax.__version_info__ >= (0, 11):
-        return
-    users = os.environ.get("XLA_FLAGS")
-    flag = "--xla_backend_extra_options=xla_cpu_small_while_loop_byte_threshold=4000000"
-    os.environ["XLA_FLAGS"] = f"{flag} {users or ''}"
-    get_compile_options(num_replicas=1, num_partitions=1)  # XLA reads the variable once, here.
-    # A child process with another JAX would abort on a flag that it does not know.
-    if users is None:
-        del os.environ["XLA_FLAGS"]
-    else:
-        os.environ["XLA_FLAGS"] = users
+    entry = field(b"\x0a", b"xla_cpu_small_while_loop_byte_threshold") + field(b"\x12", b"4000000")
+    # executable_build_options (field 3), its debug_options (3), and their xla_backend_extra_options (500).
+    setting = field(b"\x1a", field(b"\x1a", field(b"\xa2\x1f", entry)))
+    return type(options).ParseFromString(options.SerializeAsString() + setting)
 
 
 class _HealingCache:
@@ -76,8 +51,8 @@ class _HealingCache:
     JAX never replaces an entry that it cannot read. In JAX 0.10, one without its time stamp blocks every write.
     """
 
-    def __init__(self, cache: Any, folder: Path) -> None:
-        self._cache, self._path = cache, folder
+    def __init__(self, plain: Any, folder: Path) -> None:
+        self._cache, self._path = plain, folder
 
     def get(self, key: str) -> bytes | None:
         try:
@@ -137,4 +112,6 @@ def _cache_compiled_code() -> None:
     _heal_cache(folder)
     jax.config.update("jax_compilation_cache_dir", str(folder))
     jax.config.update("jax_compilation_cache_max_size", COMPILED_BYTES)
-    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
+    shortest = "jax_persistent_cache_min_compile_time_secs"
+    jax.config.update(shortest, min(0.1, jax.config.values[shortest]))
+    compilation_cache.reset_cache()  # JAX may have compiled before, and found no cache then.

@@ -9,12 +9,13 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass
-from functools import cached_property, partial, wraps
+from functools import partial, wraps
 from typing import Any
 
 import jax
 from jax.tree_util import PyTreeDef, register_static
 
+from sympdash.engine.compilation import tune_jax
 from sympdash.engine.traces import constants, equations
 
 CAPACITY = 120_000
@@ -87,12 +88,6 @@ def forget(identity: int) -> None:
             _kept.pop(code.key, None)
 
 
-def without_cached(self: object) -> dict[str, Any]:
-    """A `__getstate__` that leaves out cached properties. Compiled code is made again where the object arrives."""
-    cached = {name for name in vars(self) if isinstance(getattr(type(self), name, None), cached_property)}
-    return {name: value for name, value in vars(self).items() if name not in cached}
-
-
 def _specialised(function: Callable[..., Any], structure: PyTreeDef, options: Any) -> Any:
     def plain(value: Any) -> Any:
         return value.value if isinstance(value, _Static) else value
@@ -107,6 +102,7 @@ def _specialised(function: Callable[..., Any], structure: PyTreeDef, options: An
 
 def _keep(key: Hashable, call: Any, structure: PyTreeDef, leaves: list[Any]) -> _Code:
     global _clock
+    tune_jax()
     size = min(max(LEAST_SIZE, _size(call.trace(*leaves).jaxpr)), CAPACITY // LARGEST_AT_ONCE)
     _clock += 1
     new = _kept.setdefault(key, _Code(key, call, frozenset(map(id, _parts(structure))), size, _clock, _clock))

@@ -82,6 +82,9 @@ class Option:
         return isinstance(value, bool | np.bool_ if self.kind is bool else str)
 
 
+SEED = Option("seed", 0, "The same seed gives the same result.", int, bounds=(0, 2**32 - 1))
+
+
 def check_options(options: Sequence[Option], given: Mapping[str, Any], owner: str) -> dict[str, Any]:
     """Every option's checked value, with defaults filled in."""
     names = [option.name for option in options]

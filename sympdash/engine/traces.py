@@ -83,7 +83,7 @@ def _derivative(function: Callable[..., Any]) -> Any:
         return [leaf for leaf in jax.tree.leaves(values) if jnp.issubdtype(leaf.dtype, jnp.inexact)]
 
     def pulled_back(*arguments: Any) -> list[Array]:
-        result, pull = jax.vjp(function, *arguments)
-        return inexact(pull(result))
+        result, pull_back = jax.vjp(function, *arguments)
+        return inexact(pull_back(result))
 
     return jax.jit(pulled_back, keep_unused=True)

@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from sympdash.engine.data.sampling import Sampling
+from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.reduction.run import Run, SystemRef
-from sympdash.engine.reduction.sampling import Sampling
-from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.systems import SYSTEMS
-from sympdash.files.snapshots.origin import FileSnapshots
+from sympdash.files.snapshots.file_snapshots import FileSnapshots
 
 _DOCSTRING = """Reproduces a run of sympdash.
 

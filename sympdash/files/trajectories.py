@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import InputError
-from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.files.atomic import write_atomically
 from sympdash.files.snapshots.names import stored_name
 

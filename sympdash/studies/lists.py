@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sympdash.engine.errors import InputError
-from sympdash.engine.options import Option
-from sympdash.engine.reduction.run import SEED, check_dim
+from sympdash.engine.options import SEED, Option
+from sympdash.engine.reduction.run import check_dim
 from sympdash.studies.sweep import MAX_RUNS, Point
 
 _WHOLE = Option("Each entry", 0, "", int)

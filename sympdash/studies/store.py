@@ -16,7 +16,7 @@ import numpy as np
 from sympdash.engine.dynamics.identity import probe_points
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import InputError
-from sympdash.engine.reduction.mass import uneven_inverse_mass
+from sympdash.engine.reduction.bases.mass import uneven_inverse_mass
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.run import Run
 from sympdash.files import model_file

@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from sympdash.engine.data.sampling import Sampling
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import InputError
-from sympdash.engine.reduction.run import SEED, Run, check_dim
-from sympdash.engine.reduction.sampling import Sampling
+from sympdash.engine.options import SEED
+from sympdash.engine.reduction.run import Run, check_dim
 from sympdash.studies.variant import Variant
 from sympdash.symbols import declared_name, symbol
 

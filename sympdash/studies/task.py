@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
+from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import Diverged, InputError
 from sympdash.engine.reduction import measures
@@ -12,7 +13,6 @@ from sympdash.engine.reduction.api import run_snapshots, run_training
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.progress import Progress
 from sympdash.engine.reduction.run import Run
-from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.files import model_file
 from sympdash.studies.result import Result
 from sympdash.studies.sweep import Point, point_text

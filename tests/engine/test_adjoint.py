@@ -269,7 +269,7 @@ def test_memory_does_not_grow_with_the_steps():
     def temporary_bytes(substeps, memory):
         def cost(rate):
             times, first = np.linspace(0, 1, 11), np.ones(300)
-            problem = blocks.Problem(field, rate, times, None, substeps, 300, terminal=squares)
+            problem = blocks.CostProblem(field, rate, times, None, substeps, 300, terminal=squares)
             return differentiable_solve(problem, first, states=False, memory=memory, solvers=("fixed-point",))
 
         return jax.jit(jax.grad(cost)).lower(1.0).compile().memory_analysis().temp_size_in_bytes

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+import jax
 import pytest
 
 
@@ -66,6 +67,7 @@ def test_a_second_start_compiles_only_what_was_damaged_and_the_cache_is_private(
 
 FULL_DISK = """
 import resource, signal, jax, sympdash
+sympdash.SineGordon(nodes=16).solve(mu=0.3)
 signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
 jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 events = []
@@ -81,3 +83,36 @@ for limits in [(100, usual[1]), usual, usual]:
 @pytest.mark.skipif(os.name != "posix", reason="A limit on a file's size stands in for the full disk.")
 def test_the_cache_is_quiet_on_a_full_disk_and_works_once_there_is_room(tmp_path):
     assert start(FULL_DISK, tmp_path) == [0, 0, 1]
+
+
+IMPORT = """
+import os, jax, numpy, scipy.linalg, threadpoolctl
+def settings():
+    return jax.config.values | dict(os.environ) | {"threads": threadpoolctl.threadpool_info()}
+before = settings()
+import sympdash
+changed = [name for name, value in settings().items() if value != before.get(name, value)]
+assert changed == ["jax_enable_x64"], changed
+assert not os.listdir(os.environ["SYMPDASH_CACHE_DIR"])
+"""
+
+
+def test_the_import_changes_only_what_right_results_need(tmp_path):
+    start(IMPORT, tmp_path)
+
+
+FUSED = """
+import jax, jax.numpy as jnp, sympdash as sd
+def kernels():
+    loop = lambda x: jax.lax.fori_loop(0, 100, lambda _, x: jnp.sin(x) * x.sum(), x)
+    return jax.jit(loop).lower(jnp.ones(200)).compile().as_text().count("xla_cpu_small_call")
+before = kernels()
+sd.SineGordon(nodes=16).solve(mu=0.3)
+print(before, kernels())
+"""
+
+
+@pytest.mark.skipif(jax.__version_info__ >= (0, 11), reason="Later releases fuse such loops by themselves.")
+def test_small_loops_are_fused_even_if_jax_was_used_first(tmp_path):
+    before, after = start(FUSED, tmp_path)
+    assert (before, after > 0) == (0, True)

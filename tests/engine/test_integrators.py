@@ -14,7 +14,7 @@ from scipy.special import ellipj
 import sympdash as sd
 from sympdash.engine.geometry.symplectic import j_times, symplectic_residual
 from sympdash.engine.integrators.integrate import first_failure, integrate
-from sympdash.engine.integrators.steppers import Batch, Factorised
+from sympdash.engine.integrators.steppers import Factorised, Solves
 from sympdash.engine.integrators.steppers.dense import dense_midpoint
 from sympdash.engine.systems.parts import neighbours
 
@@ -65,7 +65,7 @@ def test_midpoint_turns_an_oscillator_by_the_known_angle():
 @pytest.mark.parametrize("solver", ["fixed-point", "broyden", "newton", "krylov", "verlet"])
 def test_each_step_is_a_symplectic_map(pendulum, solver):
     def flow(x):
-        return integrate(pendulum.field, x, np.linspace(0, 1, 6), np.array([1.5]), None, 1, solver).states[-1]
+        return integrate(pendulum.field, x, np.linspace(0, 1, 6), np.array([1.5]), None, 1, solver)[-1]
 
     x, shifts = np.array([0.8, 0.3]), 1e-5 * np.eye(2)
     jacobian = np.array([flow(x + shift) - flow(x - shift) for shift in shifts]).T / 2e-5
@@ -94,7 +94,7 @@ def test_sparse_and_dense_linear_steps_equal_a_plain_solve(seed, structure, subs
         forcing=np.eye(2 * n),
     )
     Factorised().advance(
-        system, Batch(states, system.times, 0.1, np.array([[1.0], [2.0]]), np.array([pushes] * 2))
+        system, Solves(states, system.times, 0.1, np.array([[1.0], [2.0]]), np.array([pushes] * 2))
     )
     for factor, found in zip((1, 2), states, strict=True):
         matrix = j_times(factor * hessian)

@@ -41,7 +41,7 @@ def test_a_solve_in_pieces_of_any_length_is_the_solve_in_one(integrator, monkeyp
     solver = {"midpoint": "broyden"}.get(integrator, integrator)
     whole = integration.integrate(
         system.field, system.start(np.empty(0)), system.times, np.empty(0), controls, 3, solver
-    ).states
+    )
     plain = system.solve(controls=controls, integrator=integrator).states
     np.testing.assert_allclose(plain, whole, rtol=0, atol=1e-11)
     monkeypatch.setattr(integration, "SECONDS_BETWEEN_POINTS", 0)

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sympdash as sd
+from sympdash.engine.data.svd import leading_modes
 from sympdash.engine.geometry.symplectic import symplectic_residual
-from sympdash.engine.reduction.svd import leading_modes
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ from sympdash.engine.geometry.symplectic import (
     symplectic_gradient,
     symplectic_residual,
 )
-from sympdash.engine.reduction.optimized_basis import misfit
+from sympdash.engine.reduction.bases.optimized import misfit
 from sympdash.engine.training.manifold import on_stiefel
 
 randoms = st.integers(0, 10**6).map(np.random.default_rng)

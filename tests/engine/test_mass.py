@@ -5,8 +5,8 @@ import pytest
 from scipy import linalg, sparse
 
 import sympdash as sd
-from sympdash.engine.reduction.bases import cotangent_lift
-from sympdash.engine.reduction.scaled import Scaled
+from sympdash.engine.reduction.bases.from_svd import cotangent_lift
+from sympdash.engine.reduction.bases.scaled import ScaledSnapshots
 
 N, STEPS = 60, 150
 DIFFERENCE = np.eye(N) - np.eye(N, k=-1)
@@ -62,7 +62,7 @@ def test_psd_is_the_galerkin_model_in_the_mass_norm(kind, declared, tmp_path):
 def test_the_mass_is_found_from_snapshots_alone(kind):
     data = sd.snapshots(bar(MASSES[kind]), count=5)
     alone = sd.Snapshots(data.states, data.times, data.parameters)
-    modes, momentum_modes = cotangent_lift(Scaled(alone, np.arange(5), balance=False), 8).stage.pair
+    modes, momentum_modes = cotangent_lift(ScaledSnapshots(alone, np.arange(5), balance=False), 8).stage.pair
     np.testing.assert_allclose(modes.T @ momentum_modes, np.eye(4), atol=1e-12)
     assert linalg.subspace_angles(MASSES[kind] @ modes, momentum_modes).max() < 0.05
 

@@ -58,7 +58,7 @@ def test_a_psd_layer_is_the_cotangent_lift():
 
 def test_the_papers_network_is_figure_3_and_keeps_p_in_a_subspace():
     network, random = paper_network(2, 10, "tanh"), np.random.default_rng(0)
-    encoder, decoder = ([(block.label, block.width) for block in side] for side in network.blocks())
+    encoder, decoder = ([(block.label, block.width) for block in side] for side in network.layers())
     assert encoder == [("Gradient Q", 50), ("Gradient P", 50)] * 2 + [("PSD", None)]
     assert decoder == [("Gradient Q", 10), ("Gradient P", 10), ("PSD", None), ("Gradient Q", 10)]
     decoded = network.decode(random_weights(network, random), random.normal(size=(30, 4)))

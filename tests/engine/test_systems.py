@@ -34,7 +34,7 @@ def test_the_banded_wave_equals_the_general_integrator_and_keeps_its_energy():
     wave = sd.LinearWave(actuators=(32, 64))
     controls = np.random.default_rng(0).normal(size=(199, 2))
     theta = wave.theta(mu=0.55)
-    general = integrate(wave.field, wave.start(theta), wave.times, theta, controls, 1, "fixed-point").states
+    general = integrate(wave.field, wave.start(theta), wave.times, theta, controls, 1, "fixed-point")
     np.testing.assert_allclose(wave.solve(mu=0.55, controls=controls).states, general, atol=1e-10)
     energy = wave.energy(wave.solve(mu=0.55).states, theta)
     assert np.ptp(energy) < 1e-12 * energy[0]

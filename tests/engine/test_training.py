@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from sympdash.engine.networks.sine import sine
 from sympdash.engine.training import loop
-from sympdash.engine.training.batches import shuffled, spread
+from sympdash.engine.training.batches import lattice, shuffled
 from sympdash.engine.training.loop import Plan, train
 from sympdash.engine.training.optimizers import Optimizer
 from sympdash.engine.training.soap import MAX_SIDE, REFRESH_EVERY, scale_by_soap
@@ -67,7 +67,7 @@ def test_soap_solves_an_ill_conditioned_problem_on_which_adam_stalls():
 
 @given(shares=st.lists(st.floats(0.1, 10), min_size=1, max_size=8), seed=st.integers(0, 10**6))
 def test_every_spread_batch_gives_trajectories_their_shares_and_covers_all_times(shares, seed):
-    trajectories, times = divmod(next(spread(np.array(shares), 80, 64, np.random.default_rng(seed))), 80)
+    trajectories, times = divmod(next(lattice(np.array(shares), 80, 64, np.random.default_rng(seed))), 80)
     counts = np.bincount(trajectories, minlength=len(shares))
     np.testing.assert_allclose(counts, 64 * np.array(shares) / sum(shares), atol=1 + 1e-9)
     np.testing.assert_allclose(np.bincount(times // 10), 8, atol=2)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
 
 import sympdash as sd
-from sympdash.engine.reduction.references import References
+from sympdash.engine.data.references import References
 
 X = np.linspace(0, 1, 24)
 

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sympdash as sd
+from sympdash.engine.data.sampling import Sampling
 from sympdash.engine.dynamics.fingerprint import fingerprint
-from sympdash.engine.reduction.sampling import Sampling
 
 
 def spring(q, p, k):

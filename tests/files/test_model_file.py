@@ -48,7 +48,7 @@ def test_every_method_solves_the_same_after_loading(data, tmp_path, method, opti
     rom, controls = perturbed(data, method, **options), np.ones((199, 1))
     rom.save(tmp_path / "model.safetensors")
     loaded = sd.load(tmp_path / "model.safetensors")
-    assert (loaded.run, loaded.system, loaded.blocks()) == (rom.run, WAVE, rom.blocks())
+    assert (loaded.run, loaded.system, loaded.layers()) == (rom.run, WAVE, rom.layers())
     np.testing.assert_allclose(
         *(m.solve(mu=0.5, controls=controls).states for m in (loaded, rom)), atol=1e-10
     )

@@ -7,7 +7,7 @@ import pytest
 
 import sympdash as sd
 from sympdash.cli.system_spec import load_system
-from sympdash.engine.reduction.sampling import Sampling
+from sympdash.engine.data.sampling import Sampling
 from sympdash.files.script import reproducing_script
 from sympdash.files.trajectories import trajectory_bytes
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sympdash.app.jobs.memory import Demand
+from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.model import Model
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import InputError
@@ -16,7 +17,6 @@ from sympdash.engine.options import check_options, is_whole
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.progress import Progress
 from sympdash.engine.reduction.run import Run
-from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.systems import SYSTEMS, build_system
 
 
@@ -99,7 +99,7 @@ class Limits:
         substeps = max(model.substeps, model.system.substeps if model.system else 1)
         _refuse_above(self.integrator_steps, model.steps * substeps, "integrator steps")
         _refuse_above(self.weights, model.weight_count, "weights")
-        _refuse_above(self.layers, len(model.blocks()[1]), "layers")
+        _refuse_above(self.layers, len(model.layers()[1]), "layers")
 
     def check_progress(self, progress: Progress) -> None:
         """What follows from presets and from the data is known at the first record, before any training."""

@@ -14,10 +14,10 @@ from cachetools import LRUCache
 from scipy import sparse
 
 from sympdash.app.jobs.job import once
+from sympdash.engine.data.snapshots import Snapshots, sample
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.reduction.api import run_snapshots
 from sympdash.engine.reduction.run import Run
-from sympdash.engine.reduction.snapshots import Snapshots, sample
 
 Value = TypeVar("Value")
 Key = tuple[Hashable, ...]

@@ -11,6 +11,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from sympdash.engine.data.snapshots import Snapshots
+from sympdash.engine.data.svd import EXACT_SIZE, LONG_SVD_NUMBERS, OVERSAMPLING, PANEL_ROWS
 from sympdash.engine.dynamics.model import Model
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.options import check_options
@@ -20,8 +22,6 @@ from sympdash.engine.reduction.methods.recipe import Recipe
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.optimized_basis import SUMMARY_MODES
 from sympdash.engine.reduction.run import Run
-from sympdash.engine.reduction.snapshots import Snapshots
-from sympdash.engine.reduction.svd import EXACT_SIZE, LONG_SVD_NUMBERS, OVERSAMPLING, PANEL_ROWS
 from sympdash.engine.systems import BuiltinSystem
 
 _COMPILER_BYTES = 80_000_000
@@ -85,7 +85,7 @@ class Demand:
         cls, source: Model | Snapshots, models: Sequence[ReducedModel], horizon: float = 1.0
     ) -> Demand:
         """From the models as they are, whatever their runs claim."""
-        layers = [[block for block in model.blocks()[1] if block.kind != "stage"] for model in models]
+        layers = [[block for block in model.layers()[1] if block.kind != "stage"] for model in models]
         widths = [block.width or block.dim_out // 2 for blocks in layers for block in blocks]
         return cls(
             source.size,

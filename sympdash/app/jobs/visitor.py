@@ -14,13 +14,13 @@ from sympdash.app.jobs.limits import Limits
 from sympdash.app.jobs.memo import held_bytes, shared_snapshots
 from sympdash.app.jobs.memory import Demand
 from sympdash.app.jobs.queue import QUEUE, JobQueue, Owner, Record, State, Status, Ticket
+from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import InputError
 from sympdash.engine.reduction.api import run_training
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.progress import Progress
 from sympdash.engine.reduction.run import Run
-from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.systems import BuiltinSystem, build_system
 
 GRACE_SECONDS = 60.0

@@ -11,11 +11,11 @@ from sympdash.app.components import theme
 from sympdash.app.notebook.elements import curve, draw, hv, panel, side_by_side
 from sympdash.app.notebook.tables import validation_name
 from sympdash.app.notebook.trajectory_plots import FEW_NODES, color_of, field_image
+from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import InputError
 from sympdash.engine.reduction.measures import Comparison, compare_snapshots
 from sympdash.engine.reduction.model import ReducedModel
-from sympdash.engine.reduction.snapshots import Snapshots
 
 
 def plot_model(rom: ReducedModel, kind: str, against: Any, settings: Mapping[str, Any]) -> Any:

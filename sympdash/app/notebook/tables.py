@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from sympdash.app.components.theme import as_text, number
+from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.reduction.methods import METHODS
 from sympdash.engine.reduction.model import ReducedModel
-from sympdash.engine.reduction.snapshots import Snapshots
 
 
 def system_table(system: System) -> str:

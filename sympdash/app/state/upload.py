@@ -14,11 +14,11 @@ import param
 from sympdash.app.jobs.latest import Latest
 from sympdash.app.jobs.limits import Limits
 from sympdash.app.jobs.visitor import Visitor
+from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import InputError
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.run import Run
-from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.systems import BuiltinSystem
 from sympdash.files import model_file
 from sympdash.files.snapshots import reading as snapshot_files

@@ -15,7 +15,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from sympdash.engine.adjoint.problem import Block, Problem, middles
+from sympdash.engine.adjoint.problem import Block, CostProblem, middles
 from sympdash.engine.arrays import Array, is_traced
 from sympdash.engine.compiled import compiled
 from sympdash.engine.dynamics.model import Model
@@ -45,13 +45,13 @@ def _once_more(attempt: Callable[[], Array], _: Any) -> tuple[bool, Array]:
 
 @compiled(static=("solver",))
 def _costates(
-    problem: Problem, block: Block, states: Array, last: Array, sources: Array, jumps: Array, solver: str
+    problem: CostProblem, block: Block, states: Array, last: Array, sources: Array, jumps: Array, solver: str
 ) -> Array:
     def step(carry: Any, inputs: Any) -> tuple[Any, Array]:
         (costate, memory), (middle, u, t, h, source, jump) = carry, inputs
-        pull = jax.vjp(lambda x: problem.field(x, u, problem.theta, t), middle)[1]
+        pull_back = jax.vjp(lambda x: problem.field(x, u, problem.theta, t), middle)[1]
         costate, memory, converged = midpoint_step(
-            lambda costate: source + pull(costate)[0], costate + jump, h, memory, solver
+            lambda costate: source + pull_back(costate)[0], costate + jump, h, memory, solver
         )
         costate = jnp.where(converged, costate, jnp.nan)
         return (costate, memory), costate
@@ -67,16 +67,14 @@ class IteratedBlocks:
 
     solvers: tuple[str, ...]
 
-    def states(self, problem: Problem, block: Block, first: Array) -> Array:
+    def states(self, problem: CostProblem, block: Block, first: Array) -> Array:
         def attempt(solver: str) -> Array:
-            return integrate(
-                problem.field, first, block.times, problem.theta, block.controls, 1, solver
-            ).states
+            return integrate(problem.field, first, block.times, problem.theta, block.controls, 1, solver)
 
         return _first_finite([partial(attempt, solver) for solver in self.solvers], first)
 
     def costates(
-        self, problem: Problem, block: Block, states: Array, last: Array, sources: Array, jumps: Array
+        self, problem: CostProblem, block: Block, states: Array, last: Array, sources: Array, jumps: Array
     ) -> Array:
         """The costate at each state, before that state's own jump is added."""
         attempt = partial(_costates, problem, block, states, last, sources, jumps)
@@ -95,19 +93,19 @@ class FactorisedBlocks:
         self._forcing: Array = model.forcing
         self._steps = {sign: model.quadratic.step(coefficients, sign * h) for sign in (1, -1)}
 
-    def states(self, problem: Problem, block: Block, first: Array) -> np.ndarray:
-        pushes = None if block.controls is None else np.asarray(block.controls) @ self._forcing.T
-        return self._march(np.asarray(block.times), np.asarray(first), pushes, None)
+    def states(self, problem: CostProblem, block: Block, first: Array) -> np.ndarray:
+        sources = None if block.controls is None else np.asarray(block.controls) @ self._forcing.T
+        return self._march(np.asarray(block.times), np.asarray(first), sources, None)
 
     def costates(
-        self, problem: Problem, block: Block, states: Array, last: Array, sources: Array, jumps: Array
+        self, problem: CostProblem, block: Block, states: Array, last: Array, sources: Array, jumps: Array
     ) -> np.ndarray:
         times, last, sources, jumps = map(np.asarray, (block.times, last, sources, jumps))
         turned = self._march(times[::-1], apply_j(last), -apply_j(sources[::-1]), apply_j(jumps[::-1]))
         return -apply_j(turned[::-1])
 
     def _march(
-        self, times: np.ndarray, first: np.ndarray, pushes: np.ndarray | None, jumps: np.ndarray | None
+        self, times: np.ndarray, first: np.ndarray, sources: np.ndarray | None, jumps: np.ndarray | None
     ) -> np.ndarray:
         path = np.empty((len(times), len(first)))
         path[0] = first
@@ -116,7 +114,7 @@ class FactorisedBlocks:
                 here, following = slice(k, k + 1), path[k + 1 : k + 2]
                 following[:] = path[here] if jumps is None else path[here] + jumps[here]
                 if sign:
-                    self._steps[sign](following, None if pushes is None else pushes[here], following)
+                    self._steps[sign](following, None if sources is None else sources[here], following)
         return path
 
 

@@ -25,7 +25,7 @@ BLOCK_NUMBERS = 2**20
 
 @register_dataclass
 @dataclasses.dataclass(frozen=True, eq=False)
-class Problem:
+class CostProblem:
     """J = terminal(x(T), θ) + ∫ running(x, u, θ, t) dt + Σₖ snapshot(xₖ, θ, k).
 
     Each function is a jax.tree_util.Partial, so that its arrays can change without a new compilation.
@@ -41,8 +41,8 @@ class Problem:
     running: Callable[..., Array] | None = None
     terminal: Callable[..., Array] | None = None
     snapshot: Callable[..., Array] | None = None
-    pulls: Array | None = None
-    """Adds Σₖ pullsₖ · xₖ to the cost. That is how a derivative of the states themselves enters."""
+    cotangents: Array | None = None
+    """Adds Σₖ cotangentsₖ · xₖ to the cost. That is how a derivative of the states themselves enters."""
 
     def places(self, *names: str) -> tuple[int, ...]:
         """Where the arrays of these attributes are among the problem's leaves."""
@@ -87,7 +87,7 @@ class Block(NamedTuple):
 
 
 @compiled
-def block_of(problem: Problem, index: Array) -> Block:
+def block_of(problem: CostProblem, index: Array) -> Block:
     length, fewest, last = problem.block_steps, int(np.min(problem.substeps)), len(problem.times) - 1
     first = index * length
     steps = jnp.minimum(first + jnp.arange(length + 1), problem.steps)
@@ -107,19 +107,19 @@ def middles(values: Array) -> Array:
     return (values[1:] + values[:-1]) / 2
 
 
-def _at_middles(function: Callable[..., Array], problem: Problem, block: Block, states: Array) -> Array:
+def _at_middles(function: Callable[..., Array], problem: CostProblem, block: Block, states: Array) -> Array:
     each = jax.vmap(function, (0, 0, None, 0))
     return each(middles(states), block.controls, problem.theta, middles(block.times))
 
 
-def _point_costs(problem: Problem, index: Array, states: Array) -> Array:
+def _point_costs(problem: CostProblem, index: Array, states: Array) -> Array:
     block, last = block_of(problem, index), len(problem.times) - 1
     chosen, snapshots = states[block.rows], jnp.minimum(block.snapshots, last)
     costs = jnp.zeros(len(snapshots))
     if problem.snapshot is not None:
         costs += jax.vmap(problem.snapshot, (0, None, 0))(chosen, problem.theta, snapshots)
-    if problem.pulls is not None:
-        costs += (problem.pulls[snapshots] * chosen).sum(axis=1)
+    if problem.cotangents is not None:
+        costs += (problem.cotangents[snapshots] * chosen).sum(axis=1)
     total = jnp.where(block.snapshots <= last, costs, 0).sum()
     if (terminal := problem.terminal) is not None:
         final = states[problem.steps - (problem.blocks - 1) * problem.block_steps]
@@ -130,7 +130,7 @@ def _point_costs(problem: Problem, index: Array, states: Array) -> Array:
 
 
 @compiled
-def block_cost(problem: Problem, index: Array, states: Array) -> Array:
+def block_cost(problem: CostProblem, index: Array, states: Array) -> Array:
     cost, block = _point_costs(problem, index, states), block_of(problem, index)
     if problem.running is not None:
         cost += jnp.diff(block.times) @ _at_middles(problem.running, problem, block, states)
@@ -138,7 +138,7 @@ def block_cost(problem: Problem, index: Array, states: Array) -> Array:
 
 
 @compiled
-def costate_drive(problem: Problem, index: Array, states: Array) -> tuple[Array, Array]:
+def costate_drive(problem: CostProblem, index: Array, states: Array) -> tuple[Array, Array]:
     """∂ℓ/∂x in the middle of each step, and the costate's jump at each state."""
     jumps = jax.grad(_point_costs, 2)(problem, index, states)
     if problem.running is None:
@@ -148,7 +148,7 @@ def costate_drive(problem: Problem, index: Array, states: Array) -> tuple[Array,
 
 @compiled(static=("wanted",))
 def block_gradient(
-    problem: Problem, index: Array, states: Array, costates: Array, wanted: tuple[int, ...]
+    problem: CostProblem, index: Array, states: Array, costates: Array, wanted: tuple[int, ...]
 ) -> list[Array]:
     """This block's share of the gradient for the `wanted` leaves of the problem.
 

@@ -13,31 +13,31 @@ import jax
 from jax.custom_derivatives import custom_vjp_primal_tree_values
 
 from sympdash.engine.adjoint.blocks import IteratedBlocks
-from sympdash.engine.adjoint.problem import Problem
-from sympdash.engine.adjoint.sweeps import MEMORY, Sweeps
+from sympdash.engine.adjoint.passes import MEMORY, Passes
+from sympdash.engine.adjoint.problem import CostProblem
 from sympdash.engine.arrays import Array
 from sympdash.engine.compiled import compiled
 
 
 @partial(jax.custom_vjp, nondiff_argnums=(0, 1))
-def _solve(sweeps: Sweeps, states: bool, problem: Problem, first: Array) -> Array:
-    forward = sweeps.forward(problem, first, states)
+def _solve(passes: Passes, states: bool, problem: CostProblem, first: Array) -> Array:
+    forward = passes.forward(problem, first, states)
     return forward.path if states else forward.cost
 
 
-def _forward(sweeps: Sweeps, states: bool, problem: Problem, first: Array) -> tuple[Array, Any]:
+def _forward(passes: Passes, states: bool, problem: CostProblem, first: Array) -> tuple[Array, Any]:
     # A dict's keys are part of its structure, so the places reach the backward pass as plain numbers.
     wanted = {place: None for place, leaf in enumerate(jax.tree.leaves(problem)) if leaf.perturbed}
     problem, first = custom_vjp_primal_tree_values((problem, first))
-    forward = sweeps.forward(problem, first, states)
+    forward = passes.forward(problem, first, states)
     return forward.path if states else forward.cost, (problem, forward._replace(path=None), wanted)
 
 
-def _backward(sweeps: Sweeps, states: bool, saved: Any, cotangent: Array) -> tuple[Problem, Array]:
+def _backward(passes: Passes, states: bool, saved: Any, cotangent: Array) -> tuple[CostProblem, Array]:
     problem, forward, wanted = saved
     leaves, structure = jax.tree.flatten(problem)
-    pulled, weight = (replace(problem, pulls=cotangent), 1) if states else (problem, cotangent)
-    backward = sweeps.backward(pulled, forward, tuple(wanted), False)
+    seeded, weight = (replace(problem, cotangents=cotangent), 1) if states else (problem, cotangent)
+    backward = passes.backward(seeded, forward, tuple(wanted), False)
     found = {place: weight * total for place, total in zip(wanted, backward.leaves, strict=True)}
     gradients = [found[p].astype(leaf.dtype) if p in found else None for p, leaf in enumerate(leaves)]
     return jax.tree.unflatten(structure, gradients), weight * backward.initial
@@ -48,7 +48,7 @@ _solve.defvjp(_forward, _backward, symbolic_zeros=True)
 
 @compiled(static=("states", "memory", "solvers"))
 def differentiable_solve(
-    problem: Problem,
+    problem: CostProblem,
     first: Array,
     solvers: tuple[str, ...],
     *,
@@ -61,5 +61,5 @@ def differentiable_solve(
     """
     if states:
         problem = replace(problem, running=None, terminal=None, snapshot=None)
-    sweeps = Sweeps(IteratedBlocks(solvers), memory, traced=True)
-    return _solve(sweeps, states, problem, first)
+    passes = Passes(IteratedBlocks(solvers), memory, traced=True)
+    return _solve(passes, states, problem, first)

@@ -10,7 +10,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from sympdash.engine.arrays import Array, finite_array, is_traced
+from sympdash.engine.arrays import Array, finite_or_traced, is_traced
 from sympdash.engine.dynamics.legendre import legendre
 from sympdash.engine.errors import InputError
 
@@ -72,9 +72,7 @@ class ExponentialFamily:
         return to_base + self.log_partition(natural) - pairing
 
     def _sized(self, values: Any, name: str) -> Array:
-        array = (
-            jnp.asarray(values, float) if is_traced(*jax.tree.leaves(values)) else finite_array(values, name)
-        )
+        array = finite_or_traced(values, name)
         if array.shape != self._shape:
             raise InputError(f"{name} must have shape {self._shape} in this family, not {array.shape}.")
         return array

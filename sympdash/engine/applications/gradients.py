@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-import jax
-
+from sympdash.engine.adjoint.passes import MEMORY
 from sympdash.engine.adjoint.rule import differentiable_solve
-from sympdash.engine.adjoint.sweeps import MEMORY
 from sympdash.engine.applications.keywords import parameters_by_name
 from sympdash.engine.applications.objective import Adjoint, Objective
 from sympdash.engine.applications.posing import pose
@@ -43,7 +41,7 @@ def adjoint(
     >>> adjoint(wave, terminal=lambda x, theta: x[64] ** 2, mu=0.51).gradient.parameters["mu"]
     """
     objective = _with_cost(pose(dynamics, **problem))
-    if is_traced(*jax.tree.leaves((objective.problem, objective.state))):
+    if is_traced(objective.problem, objective.state):
         raise InputError("sd.adjoint returns gradients itself. Under jax.grad or jax.jit, use sd.total_cost.")
     return objective.differentiate(MEMORY.check(memory), trajectories)
 

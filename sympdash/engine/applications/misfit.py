@@ -14,12 +14,12 @@ from sympdash.engine.adjoint.staging import staged
 from sympdash.engine.applications.objective import Objective
 from sympdash.engine.applications.posing import pose
 from sympdash.engine.arrays import Array, finite_array
+from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.model import Model, check_numbers
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import Diverged, InputError
 from sympdash.engine.integrators.time_grid import check_times
 from sympdash.engine.options import is_whole
-from sympdash.engine.reduction.snapshots import Snapshots
 
 
 def check_sensors(sensors: Any, size: int) -> np.ndarray:

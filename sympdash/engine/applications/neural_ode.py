@@ -13,18 +13,19 @@ import numpy as np
 from jax.tree_util import Partial
 
 from sympdash.engine.arrays import Array
+from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.model import Model
 from sympdash.engine.errors import InputError
 from sympdash.engine.geometry.symplectic import halves
 from sympdash.engine.integrators.integrate import Field
+from sympdash.engine.integrators.time_grid import SUBSTEPS
 from sympdash.engine.networks.autoencoder import Identity, Weights
 from sympdash.engine.networks.hamiltonian import HamiltonianNetwork
 from sympdash.engine.networks.latent_field import Dynamics, LatentField
 from sympdash.engine.networks.perceptron import ParameterScale
 from sympdash.engine.networks.vector_field import LearnedField, VectorFieldNetwork
-from sympdash.engine.options import Option, check_options
+from sympdash.engine.options import SEED, Option, check_options
 from sympdash.engine.reduction.latent import LearnedHamiltonian
-from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.reduction.starts import interpolate_starts
 from sympdash.engine.training.loop import STRIDE, Checkpoint, Plan, lowest_validation, train
 from sympdash.engine.training.optimizers import Optimizer
@@ -40,8 +41,8 @@ OPTIONS = (
     Option("window", 8, "Time steps in each roll-out.", int, bounds=(1, 10_000)),
     Option("batch_size", 16, "Roll-outs in each step.", int, bounds=(1, 8192)),
     Option("learning_rate", 0.02, "The peak learning rate.", float, bounds=(1e-9, 10)),
-    Option("substeps", 1, "Integrator steps from one snapshot to the next.", int, bounds=(1, 10_000)),
-    Option("seed", 0, "Decides the first weights and the batches.", int, bounds=(0, 2**32 - 1)),
+    SUBSTEPS,
+    SEED,
 )
 
 
@@ -108,7 +109,7 @@ def fit_neural_ode(
     on_progress: Callable[[Checkpoint], Any] | None = None,
     **options: Any,
 ) -> NeuralODE:
-    """Fit ẋ = J∇H(x, θ) with a network H, or with kind="field" any ẋ = f(x, θ). `OPTIONS` lists the options."""
+    """StageFit ẋ = J∇H(x, θ) with a network H, or with kind="field" any ẋ = f(x, θ). `OPTIONS` lists the options."""
     if not isinstance(data, Snapshots):
         raise InputError(f"Give sd.Snapshots(states, times), not a {type(data).__name__}.")
     if 2 * data.size > MAX_DIMENSION:
@@ -117,7 +118,7 @@ def fit_neural_ode(
             'For larger ones use sd.reduce(data, hamiltonian="learned").'
         )
     if data.controls is not None:
-        raise InputError("A neural ODE has no forcing. Fit it to snapshots without controls.")
+        raise InputError("A neural ODE has no forcing. StageFit it to snapshots without controls.")
     chosen = check_options(OPTIONS, {"kind": kind, **options}, "fit_neural_ode")
     random = np.random.default_rng(chosen["seed"])
     shape = 2 * data.size, len(data.parameters), chosen["width"], chosen["depth"]

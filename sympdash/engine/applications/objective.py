@@ -11,9 +11,9 @@ import jax
 import numpy as np
 
 from sympdash.engine.adjoint.blocks import BlockSolver, FactorisedBlocks, IteratedBlocks
-from sympdash.engine.adjoint.problem import Problem
+from sympdash.engine.adjoint.passes import Forward, Passes
+from sympdash.engine.adjoint.problem import CostProblem
 from sympdash.engine.adjoint.staging import staged
-from sympdash.engine.adjoint.sweeps import Forward, Sweeps
 from sympdash.engine.arrays import Array, is_traced
 from sympdash.engine.compiled import compiled
 from sympdash.engine.dynamics.model import Model, check_numbers
@@ -77,7 +77,7 @@ class BareField(Model):
 
 
 @compiled
-def _pull(function: Callable[[Array], Array], at: Array, cotangent: Array) -> Array:
+def _pull_back(function: Callable[[Array], Array], at: Array, cotangent: Array) -> Array:
     return jax.vjp(function, at)[1](cotangent)[0]
 
 
@@ -91,7 +91,7 @@ def differences(function: Callable[[np.ndarray], Array], at: np.ndarray, scale: 
 class Objective:
     """`problem` is in the model's own coordinates. Without a `state`, the parameters decide where it starts."""
 
-    def __init__(self, model: Model, problem: Problem, state: Array | None) -> None:
+    def __init__(self, model: Model, problem: CostProblem, state: Array | None) -> None:
         self.model, self.problem, self.state = model, problem, state
         self._factorised: tuple[bytes, BlockSolver] | None = None
 
@@ -111,7 +111,7 @@ class Objective:
     def solve(self, **changes: Any) -> tuple[float, Trajectory]:
         """The cost and the trajectory alone, with new `theta` or `controls` if given."""
         problem = replace(self.problem, **changes)
-        forward = self._forward(problem, Sweeps(self._block_solver(problem), "reverse", traced=False), True)
+        forward = self._forward(problem, Passes(self._block_solver(problem), "reverse", traced=False), True)
         return float(forward.cost), self._trajectory(problem, forward.path)
 
     def differentiate(
@@ -126,15 +126,15 @@ class Objective:
         memory = memory or ("store" if problem.substeps == 1 else "checkpoints")
         if memory == "store":
             check_numbers(problem.steps * problem.dimension, 'With memory="store", the states')
-        sweeps = Sweeps(self._block_solver(problem), memory, traced=False)
-        forward = self._forward(problem, sweeps, record)
+        passes = Passes(self._block_solver(problem), memory, traced=False)
+        forward = self._forward(problem, passes, record)
         if not np.isfinite(forward.cost):
             raise InputError(
                 f"The cost is {forward.cost} along a finite solution. Look in it for a division by zero, or a "
                 "root or logarithm of a negative number."
             )
         structure = jax.tree.structure((problem.theta, problem.controls))
-        backward = sweeps.backward(
+        backward = passes.backward(
             jax.device_put(problem), forward, problem.places("theta", "controls"), record
         )
         if not backward.returned:
@@ -143,7 +143,7 @@ class Objective:
                 'chaos. Use memory="checkpoints".'
             )
         if not np.isfinite(backward.initial).all():
-            raise self._costate_failure(problem, sweeps)
+            raise self._costate_failure(problem, passes)
         by_theta, by_controls = jax.tree.unflatten(structure, backward.leaves)
         by_state = backward.initial
         if through is not None and self.state is None and len(problem.theta):
@@ -157,28 +157,28 @@ class Objective:
         trajectory = self._trajectory(problem, forward.path)
         return Adjoint(float(forward.cost), gradient, trajectory, np.asarray(backward.costate) / unit)
 
-    def _forward(self, problem: Problem, sweeps: Sweeps, record: bool) -> Forward:
+    def _forward(self, problem: CostProblem, passes: Passes, record: bool) -> Forward:
         if record:
             check_numbers(len(problem.times) * problem.dimension, "This trajectory")
         interruption_point()
-        forward = sweeps.forward(jax.device_put(problem), self.first(problem.theta), record)
+        forward = passes.forward(jax.device_put(problem), self.first(problem.theta), record)
         if not np.isfinite(forward.last).all():
-            self._trajectory(problem, (forward if record else self._forward(problem, sweeps, True)).path)
+            self._trajectory(problem, (forward if record else self._forward(problem, passes, True)).path)
         return forward
 
-    def _trajectory(self, problem: Problem, path: Array) -> Trajectory:
+    def _trajectory(self, problem: CostProblem, path: Array) -> Trajectory:
         """Raises `Diverged` if the path is not finite."""
         return self.model.trajectory(problem.times, path, problem.theta, problem.controls, self.state)
 
-    def _costate_failure(self, problem: Problem, sweeps: Sweeps) -> Diverged:
-        forward = self._forward(problem, sweeps, True)
-        costate = np.asarray(sweeps.backward(problem, forward, (), True).costate)
+    def _costate_failure(self, problem: CostProblem, passes: Passes) -> Diverged:
+        forward = self._forward(problem, passes, True)
+        costate = np.asarray(passes.backward(problem, forward, (), True).costate)
         step = int(np.flatnonzero(~np.isfinite(costate).all(axis=1))[-1])
         error = Diverged(step, float(problem.times[step]), self._trajectory(problem, forward.path))
         error.add_note("It is the costate that failed. Is the cost or the field not differentiable there?")
         return error
 
-    def _block_solver(self, problem: Problem) -> BlockSolver:
+    def _block_solver(self, problem: CostProblem) -> BlockSolver:
         step = even_step(problem.times, np.broadcast_to(problem.substeps, len(problem.times) - 1))
         if step is None or not isinstance(steppers_for(self.model, even=True)[0], Factorised):
             return IteratedBlocks(self.solvers)
@@ -191,7 +191,7 @@ class Objective:
 
     def _through_start(self, theta: np.ndarray, costate: np.ndarray) -> np.ndarray:
         if self._start is not None:
-            return np.asarray(_pull(self._start, theta, costate))
+            return np.asarray(_pull_back(self._start, theta, costate))
         scale = np.maximum(abs(theta), np.ptp(list(self.model.parameters.values()), axis=1))
         return differences(self.model.start, theta, np.where(scale > 0, scale, 1)) @ costate
 
@@ -200,7 +200,7 @@ class Objective:
         if state is None:
             state = self.model.to_state(self.first(theta)) if system is None else system.start(theta)
         encoder = staged(self.model.from_state, "the encoder", costate.shape, state)
-        return np.asarray(_pull(encoder, state, costate))
+        return np.asarray(_pull_back(encoder, state, costate))
 
     @cached_property
     def _start(self) -> Callable[[Array], Array] | None:

@@ -10,22 +10,19 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from sympdash.engine.adjoint.problem import Problem
+from sympdash.engine.adjoint.problem import CostProblem
 from sympdash.engine.adjoint.staging import staged
 from sympdash.engine.applications.keywords import given_parameters, model_parameters
 from sympdash.engine.applications.objective import BareField, Objective
 from sympdash.engine.arrays import Array, finite_array, is_traced
 from sympdash.engine.dynamics.model import Model
 from sympdash.engine.errors import InputError
-from sympdash.engine.integrators.time_grid import SAME_TIME, check_times, pieces
-from sympdash.engine.options import Option
-
-SUBSTEPS = Option("substeps", None, "Integrator steps from one time to the next.", int, bounds=(1, 10_000))
+from sympdash.engine.integrators.time_grid import SAME_TIME, SUBSTEPS, check_times, pieces
 
 
 def _checked(values: Any, check: Callable[[Any], Array]) -> Array:
     """`check(values)`. Of traced values only the shape is known, so rising numbers are checked in their place."""
-    if not is_traced(*jax.tree.leaves(values)):
+    if not is_traced(values):
         return check(values)
     traced = jnp.asarray(values, float)
     return traced.reshape(np.shape(check(np.arange(float(traced.size)).reshape(traced.shape))))
@@ -100,7 +97,7 @@ def pose(
     """`sd.adjoint` describes the arguments."""
     if times is not None and t_end is not None:
         raise InputError("Give either t_end or times, not both.")
-    substeps = SUBSTEPS.check(substeps)
+    substeps = None if substeps is None else SUBSTEPS.check(substeps)
     if isinstance(dynamics, Model):
         model, parameters = dynamics, model_parameters(parameters, named)
         state, theta, controls, times = _on_model(model, initial_state, parameters, controls, times, t_end)
@@ -121,7 +118,7 @@ def pose(
     steps: int | tuple[int, ...] = substeps or 1
     if substeps is None and model is dynamics:
         times, steps = _own_steps(model, times)
-    problem = Problem(model.field, theta, times, controls, steps, dimension)
+    problem = CostProblem(model.field, theta, times, controls, steps, dimension)
     whole, name = model.to_state, model.named
     if running is not None:
         cost = staged(

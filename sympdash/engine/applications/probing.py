@@ -9,18 +9,18 @@ from typing import Any
 import numpy as np
 
 from sympdash.engine.applications.keywords import model_parameters, parameters_by_name
+from sympdash.engine.data.sampling import MAX_TRAJECTORIES, Sampling
+from sympdash.engine.data.snapshots import Snapshots, sample
 from sympdash.engine.dynamics.model import check_numbers
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import InputError
-from sympdash.engine.options import Option, check_options
-from sympdash.engine.reduction.sampling import MAX_TRAJECTORIES, Sampling
-from sympdash.engine.reduction.snapshots import Snapshots, sample
+from sympdash.engine.options import SEED, Option, check_options
 
 OPTIONS = (
     Option("amplitude", 1.0, "The root mean square of the forces.", float, bounds=(0, math.inf)),
     Option("duration", 1.0, "How long a force takes to change.", float, bounds=(0, math.inf)),
     Option("count", 16, "The number of trajectories.", int, bounds=(1, MAX_TRAJECTORIES)),
-    Option("seed", 0, "Decides the forces.", int, bounds=(0, 2**32 - 1)),
+    SEED,
 )
 
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from sympdash.engine.applications.misfit import Misfit
 from sympdash.engine.applications.objective import differences
+from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.errors import InputError
-from sympdash.engine.reduction.snapshots import Snapshots
 
 NORMAL_95 = 1.959964
 POOR_ERROR = 0.2
@@ -51,7 +51,7 @@ def uncertainty(misfit: Misfit, point: np.ndarray, noise: float, against: Snapsh
     sensitivity = differences(lambda at: misfit.readings(at).ravel(), point, np.full(len(point), 10.0))
     left, strengths, right = np.linalg.svd(sensitivity, full_matrices=False)
     inverse = misfit.widths[:, None] * left / np.maximum(strengths, 1e-100)
-    spread, system = np.linalg.norm(inverse, axis=1), model.system
+    deviations, system = np.linalg.norm(inverse, axis=1), model.system
     gap = None
     if against is not None:
         error = _held_out_error(misfit, against)
@@ -65,8 +65,8 @@ def uncertainty(misfit: Misfit, point: np.ndarray, noise: float, against: Snapsh
         gap = misfit.readings(point, system) - readings
         error = _rms(gap)
     poorness = error / (POOR_ERROR * _rms(misfit.observations) or 1)
-    shift = error * math.sqrt(readings.size) * spread
+    shift = error * math.sqrt(readings.size) * deviations
     if gap is not None:
         shift = np.maximum(abs(inverse @ right @ gap.ravel()), min(poorness, 1) * shift)
-    widths = np.where(spread > 1e50, np.inf, NORMAL_95 * np.hypot(noise * spread, shift))
+    widths = np.where(deviations > 1e50, np.inf, NORMAL_95 * np.hypot(noise * deviations, shift))
     return Uncertainty(widths, error, poorness > 1)

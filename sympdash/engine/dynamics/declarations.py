@@ -9,10 +9,11 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from scipy import sparse
 
-from sympdash.engine.arrays import finite_array
+from sympdash.engine.arrays import Array, finite_array, is_traced, real_array
 from sympdash.engine.dynamics.identity import probe_points
 from sympdash.engine.errors import InputError, cause
 from sympdash.engine.geometry.symplectic import halves, join
@@ -65,6 +66,25 @@ def check_signatures(hamiltonian: Any, initial_state: Any, names: list[str]) -> 
                 f"{label} must be a function of ({', '.join(leading + names)}), but {error}. "
                 "Every parameter arrives by name, used or not."
             ) from error
+
+
+def initial_pair(initial_state: Any, named: Mapping[str, Any], second: str = "p0") -> tuple[Array, Array]:
+    """q0, and the momentum or velocity called `second`, from a pair or a function of the parameters."""
+    pair = initial_state(**named) if callable(initial_state) else initial_state
+    if not isinstance(pair, tuple | list) or len(pair) != 2:
+        raise InputError(f"initial_state must give the pair (q0, {second}).")
+    q, p = (
+        jnp.atleast_1d(jnp.asarray(half, float))
+        if is_traced(pair)
+        else np.atleast_1d(real_array(half, "The initial state"))
+        for half in pair
+    )
+    if q.ndim != 1 or q.shape != p.shape or not q.size:
+        raise InputError(
+            f"q0 and {second} must be vectors of one length, but have shapes {q.shape} and {p.shape}. "
+            "Flatten them, and reshape them where they are used."
+        )
+    return q, p
 
 
 def check_pattern(pattern: Any, size: int) -> sparse.csr_array:

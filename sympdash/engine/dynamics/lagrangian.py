@@ -6,10 +6,9 @@ from collections.abc import Callable
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
-from sympdash.engine.arrays import Array, is_traced
+from sympdash.engine.arrays import Array
 from sympdash.engine.dynamics import declarations
 from sympdash.engine.dynamics.legendre import MAX_ENTRIES, curvatures, legendre
 from sympdash.engine.errors import InputError, cause
@@ -18,15 +17,9 @@ PROBES = 8
 
 
 def _pair(initial_state: Any, named: dict[str, Any]) -> tuple[Array, Array]:
-    pair = initial_state(**named) if callable(initial_state) else initial_state
-    if not isinstance(pair, tuple | list) or len(pair) != 2:
-        raise InputError("initial_state must give the pair (q0, v0) of positions and velocities.")
-    xp = jnp if is_traced(*jax.tree.leaves(pair)) else np
-    q, v = (xp.atleast_1d(xp.asarray(half, float)) for half in pair)
-    if q.ndim != 1 or q.shape != v.shape or not 0 < len(q) <= MAX_ENTRIES:
-        raise InputError(
-            f"q0 and v0 must be vectors of one length, at most {MAX_ENTRIES}, but have shapes {q.shape} and {v.shape}."
-        )
+    q, v = declarations.initial_pair(initial_state, named, "v0")
+    if len(q) > MAX_ENTRIES:
+        raise InputError(f"A Lagrangian takes at most {MAX_ENTRIES} coordinates, not {len(q)}.")
     return q, v
 
 
@@ -36,8 +29,8 @@ def _check_convex(extremes: Callable[..., Array], initial_state: Any, ranges: di
     for share in (0.5, 0.0, 1.0):
         named = {name: low + share * (high - low) for name, (low, high) in ranges.items()}
         q0, v0 = _pair(initial_state, named)
-        spreads = np.geomspace(0.1, 3, PROBES)[:, None] * random.normal(size=(PROBES, len(v0)))
-        points = [v0, 0 * v0, *(v0 + (abs(v0).max() or 1) * spreads)]
+        offsets = np.geomspace(0.1, 3, PROBES)[:, None] * random.normal(size=(PROBES, len(v0)))
+        points = [v0, 0 * v0, *(v0 + (abs(v0).max() or 1) * offsets)]
         for index, v in enumerate(points):
             try:
                 low, high = map(float, np.asarray(extremes(v, q0, named)))

@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.scipy.linalg import cho_solve
 
-from sympdash.engine.arrays import Array, finite_array, is_traced
+from sympdash.engine.arrays import Array, finite_or_traced, is_traced
 from sympdash.engine.errors import InputError
 
 MAX_ITERATIONS = 300
@@ -95,7 +95,7 @@ class Conjugate:
         if not callable(function):
             raise InputError(f"Give a function F(v), not a {type(function).__name__}.")
         self.function = function
-        self.start = start if start is None or is_traced(start) else finite_array(start, "start")
+        self.start = None if start is None else finite_or_traced(start, "start")
         self._compiled = jax.jit(self._transform)
 
     def __call__(self, y: Any, *arguments: Any) -> Array:
@@ -106,7 +106,7 @@ class Conjugate:
         return self._checked(y, arguments)[1]
 
     def _checked(self, y: Any, arguments: tuple[Any, ...]) -> tuple[Array, Array]:
-        y = jnp.asarray(y, float) if is_traced(*jax.tree.leaves(y)) else finite_array(y, "y")
+        y = finite_or_traced(y, "y")
         if y.ndim > 1 or not 0 < y.size <= MAX_ENTRIES:
             raise InputError(
                 f"y must be a number or a vector of 1 to {MAX_ENTRIES} entries, not shape {y.shape}."

@@ -88,7 +88,7 @@ class Model(ABC):
         """The number of controls."""
         return 0 if self.forcing is None else self.forcing.shape[1]
 
-    def push(self, controls: np.ndarray) -> np.ndarray:
+    def source_terms(self, controls: np.ndarray) -> np.ndarray:
         """B u, for controls along the last axis."""
         assert self.forcing is not None
         return controls @ self.forcing.T

@@ -11,8 +11,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax.tree_util import Partial
 
-from sympdash.engine.arrays import Array, is_traced, real_array
-from sympdash.engine.compiled import compiled, without_cached
+from sympdash.engine.arrays import Array, is_traced
+from sympdash.engine.compiled import compiled
 from sympdash.engine.dynamics import declarations
 from sympdash.engine.dynamics.equations import Equations
 from sympdash.engine.dynamics.lagrangian import hamiltonian_form
@@ -22,10 +22,11 @@ from sympdash.engine.geometry.symplectic import j_times, join
 from sympdash.engine.integrators.integrate import Field
 from sympdash.engine.integrators.quadratic import QuadraticForm
 from sympdash.engine.integrators.steppers.sparse_newton import SparseJacobian
-from sympdash.engine.integrators.time_grid import MAX_STEPS
+from sympdash.engine.integrators.time_grid import MAX_STEPS, SUBSTEPS
 from sympdash.engine.options import Option
 
 MARGIN = Option("margin", 0.0, "Sampling beyond each end of a range, as a part of it.", float, bounds=(0, 1))
+STEPS = Option("steps", 1, "Intervals between the returned states.", int, bounds=(1, MAX_STEPS))
 
 
 @compiled(static=("equations",))
@@ -74,11 +75,9 @@ class System(Model):
         self.parameters = declarations.check_ranges({} if parameters is None else parameters)
         if scalar(t_end, "t_end") <= 0:
             raise InputError(f"t_end must be positive, not {t_end}.")
-        self.times = np.linspace(
-            0, t_end, Option("steps", 1, "", int, bounds=(1, MAX_STEPS)).check(steps) + 1
-        )
+        self.times = np.linspace(0, t_end, STEPS.check(steps) + 1)
         self.times.flags.writeable = False
-        self.substeps = Option("substeps", 1, "", int, bounds=(1, 10_000)).check(substeps)
+        self.substeps = SUBSTEPS.check(substeps)
         self.separable = Option("separable", False, "", bool).check(separable)
         self.margin = MARGIN.check(margin)
         self.centre = np.array([(low + high) / 2 for low, high in self.parameters.values()])
@@ -100,7 +99,9 @@ class System(Model):
         """H(x, θ) of one state, traceable."""
         return self.equations.total_energy
 
-    __getstate__ = without_cached
+    def __getstate__(self) -> dict[str, Any]:
+        """Compiled code is made again where the system arrives."""
+        return {name: value for name, value in vars(self).items() if name not in ("equations", "field")}
 
     @staticmethod
     def from_lagrangian(
@@ -123,21 +124,7 @@ class System(Model):
         return Partial(self.equations)
 
     def start(self, theta: Array) -> Array:
-        pair = self.initial_state(**self.named(theta)) if callable(self.initial_state) else self.initial_state
-        if not isinstance(pair, tuple | list) or len(pair) != 2:
-            raise InputError("initial_state must give the pair (q0, p0).")
-        q: Array
-        p: Array
-        if is_traced(*jax.tree.leaves(pair)):
-            q, p = (jnp.atleast_1d(jnp.asarray(half, float)) for half in pair)
-        else:
-            q, p = (np.atleast_1d(real_array(half, "The initial state")) for half in pair)
-        if q.ndim != 1 or q.shape != p.shape or not q.size:
-            raise InputError(
-                f"q0 and p0 must be vectors of one length, but have shapes {q.shape} and {p.shape}. "
-                "Flatten them, and reshape inside the Hamiltonian."
-            )
-        return join(q, p)
+        return join(*declarations.initial_pair(self.initial_state, self.named(theta)))
 
     def energy(self, states: Array, theta: Array) -> Array:
         """H of each state, for any leading batch shape."""

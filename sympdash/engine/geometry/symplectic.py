@@ -17,6 +17,11 @@ def join(q: Array, p: Array) -> Array:
     return array_module(q, p).concatenate([q, p], axis=-1)
 
 
+def half_norms(x: Array) -> np.ndarray:
+    """The squared norms of q and of p over a batch of states."""
+    return np.array([np.einsum("ki,ki->", half, half) for half in halves(x.reshape(-1, x.shape[-1]))])
+
+
 def apply_j(x: Array) -> Array:
     """J x for vectors along the last axis, with J = [[0, I], [-I, 0]] as in (1)."""
     # Not join(p, -q): JAX 0.10 miscompiles a negation inside a concatenation at some small shapes.

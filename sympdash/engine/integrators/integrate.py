@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import jax
 import jax.numpy as jnp
@@ -13,7 +13,7 @@ import numpy as np
 
 from sympdash.engine.arrays import Array
 from sympdash.engine.compiled import compiled
-from sympdash.engine.integrators.midpoint import Memory, initial_memory, midpoint_step
+from sympdash.engine.integrators.midpoint import SolverMemory, initial_memory, midpoint_step
 from sympdash.engine.integrators.verlet import verlet_step
 from sympdash.engine.interruption import SECONDS_BETWEEN_POINTS, interruption_point, is_supervised
 
@@ -21,16 +21,9 @@ PIECE_ROWS = 512
 PIECE_NUMBERS = 2**17
 """One call of the compiled code returns at most this many states, and this many numbers."""
 
-Carry: TypeAlias = tuple[Array, Memory]
+Carry: TypeAlias = tuple[Array, SolverMemory]
 Field: TypeAlias = Callable[[Array, Array | None, Any, Array], Array]
 """f(x, u, θ, t). As a jax.tree_util.Partial, its arrays can change without a new compilation."""
-
-
-class Solution(NamedTuple):
-    """The state at each time, and the first index that could not be computed (0 if all were)."""
-
-    states: Array
-    failed_step: Array
 
 
 def _substep(
@@ -58,8 +51,11 @@ def integrate(
     controls: Array | None = None,
     substeps: int = 1,
     solver: str = "broyden",
-) -> Solution:
-    """Integrate with a midpoint solver or "verlet". Each row of `controls` holds for one interval."""
+) -> Array:
+    """Integrate with a midpoint solver or "verlet". Each row of `controls` holds for one interval.
+
+    The states are NaN from a step that fails.
+    """
 
     def interval(carry: Carry, inputs: Any) -> tuple[Carry, Array]:
         substep = partial(_substep, field, theta, substeps, solver, inputs)
@@ -67,8 +63,7 @@ def integrate(
         return carry, carry[0]
 
     inputs = (times[:-1], jnp.diff(times), controls)
-    states = jnp.concatenate([x0[None], jax.lax.scan(interval, (x0, initial_memory(x0, solver)), inputs)[1]])
-    return Solution(states, jnp.argmin(jnp.isfinite(states).all(axis=1)))
+    return jnp.concatenate([x0[None], jax.lax.scan(interval, (x0, initial_memory(x0, solver)), inputs)[1]])
 
 
 @compiled(static=("substeps", "solver"))

@@ -30,7 +30,7 @@ PREDICTOR_ORDER = {"fixed-point": 4, "broyden": 6}
 """Earlier velocities that give the first guess. Newton is for stiff steps, where that would overshoot."""
 
 
-class Memory(NamedTuple):
+class SolverMemory(NamedTuple):
     """What a step hands to the next: backward differences of the velocity, and Broyden's matrix."""
 
     differences: Array
@@ -38,18 +38,18 @@ class Memory(NamedTuple):
     inverse: Array | None
 
 
-def initial_memory(x: Array, solver: str) -> Memory:
+def initial_memory(x: Array, solver: str) -> SolverMemory:
     xp = array_module(x)
     inverse = xp.eye(len(x), dtype=x.dtype) if solver == "broyden" else None
-    return Memory(xp.zeros((PREDICTOR_ORDER.get(solver, 0), len(x)), x.dtype), xp.asarray(0), inverse)
+    return SolverMemory(xp.zeros((PREDICTOR_ORDER.get(solver, 0), len(x)), x.dtype), xp.asarray(0), inverse)
 
 
-def _remember(memory: Memory, velocity: Array, inverse: Array | None) -> Memory:
+def _remember(memory: SolverMemory, velocity: Array, inverse: Array | None) -> SolverMemory:
     rows, difference = [], velocity
     for order, earlier in enumerate(memory.differences):
         rows.append(jnp.where(order <= memory.steps, difference, 0))
         difference = difference - earlier
-    return Memory(jnp.stack(rows) if rows else memory.differences, memory.steps + 1, inverse)
+    return SolverMemory(jnp.stack(rows) if rows else memory.differences, memory.steps + 1, inverse)
 
 
 def assess(
@@ -92,8 +92,8 @@ class _Iterate(NamedTuple):
 
 
 def midpoint_step(
-    field: Callable[[Array], Array], x: Array, h: Array, memory: Memory, solver: str
-) -> tuple[Array, Memory, Array]:
+    field: Callable[[Array], Array], x: Array, h: Array, memory: SolverMemory, solver: str
+) -> tuple[Array, SolverMemory, Array]:
     """The next state, the memory for the next step, and whether the solve converged."""
     slack = SUPERLINEAR_SLACK if solver == "broyden" else 0.0
 

@@ -19,7 +19,7 @@ from sympdash.engine.errors import InputError
 from sympdash.engine.geometry.symplectic import halves
 
 Step = Callable[[np.ndarray, np.ndarray | None, np.ndarray], None]
-"""step(states, pushes, out) for a batch of states. `out` may be `states`."""
+"""step(states, sources, out) for a batch of states. `out` may be `states`."""
 
 
 class QuadraticForm:
@@ -87,8 +87,8 @@ class QuadraticForm:
     def _mechanical_step(self, coefficients: np.ndarray, masses: np.ndarray, h: float) -> Step:
         solve, momentum = self._position_solver(coefficients, masses, h), 4 / h * masses
 
-        def step(states: np.ndarray, pushes: np.ndarray | None, out: np.ndarray) -> None:
-            forced = states if pushes is None else states + h / 2 * pushes
+        def step(states: np.ndarray, sources: np.ndarray | None, out: np.ndarray) -> None:
+            forced = states if sources is None else states + h / 2 * sources
             q, p = halves(forced)
             shift = solve((masses * q + h / 2 * p).ravel()).reshape(q.shape) - q
             next_q, next_p = halves(out)
@@ -107,8 +107,8 @@ class QuadraticForm:
         operator = _batched(h / 2 * coefficients, fields)
         solve = splu(sparse.csc_array(sparse.eye_array(operator.shape[0]) - operator)).solve
 
-        def step(states: np.ndarray, pushes: np.ndarray | None, out: np.ndarray) -> None:
-            forced = states if pushes is None else states + h / 2 * pushes
+        def step(states: np.ndarray, sources: np.ndarray | None, out: np.ndarray) -> None:
+            forced = states if sources is None else states + h / 2 * sources
             np.subtract(2 * solve(forced.ravel()).reshape(states.shape), states, out=out)
 
         return step

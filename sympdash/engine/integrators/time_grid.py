@@ -8,10 +8,12 @@ import numpy as np
 
 from sympdash.engine.arrays import finite_array
 from sympdash.engine.errors import InputError
+from sympdash.engine.options import Option
 
 MAX_STEPS = 10_000_000
 SAME_TIME = 1e-4
 """Of a step. Times that were rounded on their way through a file still lie on the grid."""
+SUBSTEPS = Option("substeps", 1, "Integrator steps from one time to the next.", int, bounds=(1, 10_000))
 
 
 def check_times(values: Any) -> np.ndarray:

@@ -12,13 +12,13 @@ import numpy as np
 from sympdash.engine.arrays import Array
 from sympdash.engine.geometry.stiefel import nearest_orthonormal
 from sympdash.engine.geometry.symplectic import halves, join
-from sympdash.engine.networks.layers import STIEFEL, Declared, Layer, Shear
+from sympdash.engine.networks.layers import STIEFEL, Declared, GradientLayer, Layer, Shear
 
 Weights: TypeAlias = dict[str, list[dict[str, Array]]]
 """For each part ("decoder", "encoder", "hamiltonian"), each module's Flax parameters."""
 
 
-class Block(NamedTuple):
+class LayerSummary(NamedTuple):
     """One layer as a diagram shows it. Dimensions count q and p together."""
 
     label: str
@@ -85,24 +85,26 @@ class Autoencoder:
             q, p = layer.apply({"params": own}, q, p, inverse=True)
         return join(q, p)
 
-    def blocks(self) -> tuple[tuple[Block, ...], tuple[Block, ...]]:
+    def layers(self) -> tuple[tuple[LayerSummary, ...], tuple[LayerSummary, ...]]:
         """The encoder's and the decoder's layers, each in the order in which data pass through them."""
 
-        def block(layer: Layer) -> Block:
+        def summary(layer: Layer) -> LayerSummary:
             label = (
                 f"{layer.kind.capitalize()} {layer.changes.upper()}" if isinstance(layer, Shear) else "PSD"
             )
-            width = getattr(layer, "width", None)
-            return Block(label, layer.kind, 2 * layer.half_in, 2 * layer.half, width, _weight_count(layer))
+            width = layer.width if isinstance(layer, GradientLayer) else None
+            return LayerSummary(
+                label, layer.kind, 2 * layer.half_in, 2 * layer.half, width, _weight_count(layer)
+            )
 
-        backward = [reverse(block(layer)) for layer in (self.encoder or self.decoder)[::-1]]
+        backward = [reverse(summary(layer)) for layer in (self.encoder or self.decoder)[::-1]]
         if self.encoder is None:
             backward = [b._replace(weights=0) for b in backward]
-        return tuple(backward), tuple(map(block, self.decoder))
+        return tuple(backward), tuple(map(summary, self.decoder))
 
 
-def reverse(block: Block) -> Block:
-    return block._replace(dim_in=block.dim_out, dim_out=block.dim_in)
+def reverse(summary: LayerSummary) -> LayerSummary:
+    return summary._replace(dim_in=summary.dim_out, dim_out=summary.dim_in)
 
 
 def is_stiefel(path: tuple[Any, ...]) -> bool:

@@ -1,1 +1,1 @@
-"""Snapshots, bases, methods, reduced models and their errors."""
+"""Bases, methods, reduced models and their errors."""

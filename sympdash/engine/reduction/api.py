@@ -11,6 +11,8 @@ from functools import lru_cache
 from typing import Any
 
 from sympdash.engine.cores import one_blas_thread
+from sympdash.engine.data.sampling import Sampling
+from sympdash.engine.data.snapshots import Snapshots, sample
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import InputError, TrainingDiverged
 from sympdash.engine.options import check_options
@@ -18,8 +20,6 @@ from sympdash.engine.reduction.methods import METHODS
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.progress import Progress
 from sympdash.engine.reduction.run import RECIPE, Run, SystemRef
-from sympdash.engine.reduction.sampling import Sampling
-from sympdash.engine.reduction.snapshots import Snapshots, sample
 
 SMALL_NUMBERS = 2**23
 

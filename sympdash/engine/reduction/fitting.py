@@ -11,12 +11,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sympdash.engine.arrays import Array
+from sympdash.engine.data.references import ROUNDING
+from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.errors import InputError
+from sympdash.engine.geometry.symplectic import half_norms
 from sympdash.engine.interruption import interruptibly, working_time
 from sympdash.engine.networks.autoencoder import Weights
 from sympdash.engine.networks.hamiltonian import HamiltonianNetwork
 from sympdash.engine.networks.latent_field import LatentField
 from sympdash.engine.networks.perceptron import ParameterScale
+from sympdash.engine.reduction.bases.scaled import ScaledSnapshots
 from sympdash.engine.reduction.decoders import Decoder
 from sympdash.engine.reduction.latent import Galerkin, LatentDynamics, LearnedHamiltonian
 from sympdash.engine.reduction.model import ReducedModel
@@ -24,13 +28,10 @@ from sympdash.engine.reduction.origin import Origin
 from sympdash.engine.reduction.paths import Paths
 from sympdash.engine.reduction.phases import followed_by
 from sympdash.engine.reduction.progress import Progress, trained
-from sympdash.engine.reduction.references import ROUNDING
 from sympdash.engine.reduction.roll_out import rolled_out
-from sympdash.engine.reduction.scaled import Scaled
-from sympdash.engine.reduction.snapshots import Snapshots
-from sympdash.engine.reduction.stages import Stage, half_norms
+from sympdash.engine.reduction.stages import Stage
 from sympdash.engine.reduction.validation import Validation
-from sympdash.engine.training.batches import shuffled, spread
+from sympdash.engine.training.batches import lattice, shuffled
 from sympdash.engine.training.clock import ClockLoss, with_fast_features
 from sympdash.engine.training.loop import STRIDE, Plan
 from sympdash.engine.training.losses import Loss, LossData, Samples
@@ -96,7 +97,7 @@ def _batches(
         return shuffled(samples, training.batch_size, random)
     # Errors are relative to each trajectory's own squared size, so small ones are drawn more often.
     shares = 1 / (sizes + (sizes.mean() or 1) / 5)
-    return spread(shares, samples // len(sizes), training.batch_size, random)
+    return lattice(shares, samples // len(sizes), training.batch_size, random)
 
 
 def _linear_error(trajectories: list[np.ndarray], y: np.ndarray, stage: Stage, total: float) -> float:
@@ -109,8 +110,8 @@ def fit_network(
     data: Snapshots,
     run: Run,
     training: Training,
-    prepare: Callable[[np.ndarray], Scaled],
-    design: Callable[[Scaled, np.random.Generator], Decoder],
+    prepare: Callable[[np.ndarray], ScaledSnapshots],
+    design: Callable[[ScaledSnapshots, np.random.Generator], Decoder],
     dynamics_kind: str,
     start: Weights | None = None,
 ) -> Iterator[Progress]:

@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from sympdash.engine.data.references import References
+from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import Diverged, InputError
-from sympdash.engine.geometry.symplectic import halves
+from sympdash.engine.geometry.symplectic import half_norms, halves
 from sympdash.engine.integrators.time_grid import pieces, subdivided
-from sympdash.engine.reduction.references import References
-from sympdash.engine.reduction.snapshots import Snapshots
-from sympdash.engine.reduction.stages import half_norms
 
 if TYPE_CHECKING:
     from sympdash.engine.reduction.model import ReducedModel

@@ -14,22 +14,23 @@ import jax
 import numpy as np
 from jax.tree_util import Partial
 
-from sympdash.engine.arrays import Array, finite_array, is_traced, on_device
+from sympdash.engine.arrays import Array, finite_array, finite_or_traced, is_traced, on_device
+from sympdash.engine.data.references import state_error
+from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.model import Model
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import InputError, PoorStart
+from sympdash.engine.geometry.symplectic import half_norms
 from sympdash.engine.integrators.integrate import Field
-from sympdash.engine.networks.autoencoder import Block, Weights
+from sympdash.engine.networks.autoencoder import LayerSummary, Weights
 from sympdash.engine.networks.latent_field import LatentField
 from sympdash.engine.reduction import measures
 from sympdash.engine.reduction.decoders import DECODERS, Decoder
 from sympdash.engine.reduction.latent import DYNAMICS, LatentDynamics
 from sympdash.engine.reduction.origin import Origin
-from sympdash.engine.reduction.references import state_error
 from sympdash.engine.reduction.saved import Saved, require
-from sympdash.engine.reduction.snapshots import Snapshots
-from sympdash.engine.reduction.stages import CotangentLift, Fit, half_norms
+from sympdash.engine.reduction.stages import CotangentLift, StageFit
 from sympdash.engine.reduction.starts import interpolate_starts
 from sympdash.engine.training.loop import Checkpoint, lowest_validation
 
@@ -55,12 +56,8 @@ class ReducedModel(Model):
         self, decoder: Decoder, dynamics: LatentDynamics, origin: Origin, history: tuple[Checkpoint, ...] = ()
     ) -> None:
         self.decoder, self.dynamics, self.origin, self.history = decoder, dynamics, origin, history
-        self.run, self.method, self.dim, self.stage = (
-            origin.run,
-            origin.run.method,
-            origin.run.dim,
-            decoder.stage,
-        )
+        self.run, self.stage = origin.run, decoder.stage
+        self.method, self.dim = self.run.method, self.run.dim
         self.parameters, self.times, self.substeps = origin.ranges, origin.times, origin.substeps
         self.size, self.forcing, self.horizon = len(self.stage.offset) // 2, dynamics.forcing, self.t_end
         self.singular_values, self.linear_error = decoder.fit.singular_values, decoder.fit.error
@@ -156,9 +153,9 @@ class ReducedModel(Model):
         """The number of trained weights. The linear stage, which comes from an SVD, is not counted."""
         return sum(weight.size for weight in jax.tree.leaves(self.weights))
 
-    def blocks(self) -> tuple[tuple[Block, ...], tuple[Block, ...]]:
+    def layers(self) -> tuple[tuple[LayerSummary, ...], tuple[LayerSummary, ...]]:
         """The encoder's and the decoder's layers in order, the linear stage included."""
-        return self.decoder.blocks()
+        return self.decoder.layers()
 
     def encode(self, states: Any) -> Array:
         """Latent states, for states of any leading batch shape."""
@@ -285,7 +282,7 @@ class ReducedModel(Model):
 
     @classmethod
     def restored(cls, saved: Saved, run: Run, system: System | None) -> ReducedModel:
-        fit = Fit.restored(saved)
+        fit = StageFit.restored(saved)
         origin, forcing = Origin.restored(saved, run, fit.stage), saved.array("forcing", fit.stage.dim, None)
         decoder = DECODERS[saved.values["decoder_kind"]].restored(saved, fit, run.dim)
         dynamics = DYNAMICS[saved.values["dynamics_kind"]].restored(saved, forcing, run.dim, origin.thetas)
@@ -315,7 +312,7 @@ class ReducedModel(Model):
 
 
 def _vectors(values: Any, length: int, name: str) -> Array:
-    array = values if is_traced(values) else finite_array(values, name)
+    array = finite_or_traced(values, name)
     if array.shape[-1:] != (length,):
         raise InputError(
             f"{name} must have {length} entries along its last axis, but has shape {array.shape}."

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from sympdash.engine.data.references import state_error, typical_motion
+from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.declarations import check_names
 from sympdash.engine.dynamics.identity import PROBE_DISTANCES, Probe
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.integrators.time_grid import check_times
-from sympdash.engine.reduction.references import state_error, typical_motion
 from sympdash.engine.reduction.saved import Saved, require
-from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.reduction.stages import Stage
 
 if TYPE_CHECKING:

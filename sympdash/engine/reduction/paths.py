@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.model import check_numbers
 from sympdash.engine.integrators.time_grid import pieces, subdivided
-from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.reduction.stages import Stage
 from sympdash.engine.training.losses import Samples
 

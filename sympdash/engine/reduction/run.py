@@ -10,19 +10,18 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from sympdash.engine.data.sampling import COUNT, Sampling
+from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.fingerprint import fingerprint
 from sympdash.engine.dynamics.system import MARGIN, System
 from sympdash.engine.errors import InputError
-from sympdash.engine.options import Option, check_options, is_whole
+from sympdash.engine.options import SEED, Option, check_options, is_whole
 from sympdash.engine.reduction.methods import find_method
-from sympdash.engine.reduction.sampling import COUNT, Sampling
-from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.systems import SYSTEMS, BuiltinSystem, build_system
 
 RECIPE = 2
 """Raise this whenever the same description would give another model. It retires cached results."""
 MAX_DIM = 1024
-SEED = Option("seed", 0, "The same seed gives the same model.", int, bounds=(0, 2**32 - 1))
 
 Settings = tuple[tuple[str, Any], ...]
 

@@ -127,7 +127,7 @@ Stage: TypeAlias = CotangentLift | DenseBasis
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class StageFit:
     """A stage, and how it fits its data."""
 
     stage: Stage
@@ -145,7 +145,7 @@ class Fit:
         return Saved({"linear_error": self.error}, arrays | {"singular_values": self.singular_values})
 
     @classmethod
-    def restored(cls, saved: Saved) -> Fit:
+    def restored(cls, saved: Saved) -> StageFit:
         error = None if saved.values["linear_error"] is None else saved.value("linear_error", float)
         return cls(_restored_stage(saved), saved.array("singular_values", None), error)
 
@@ -165,8 +165,3 @@ def _restored_stage(saved: Saved) -> Stage:
     lift = CotangentLift(modes, scales, offset, of_p)
     require_orthonormal("stage.modes", *lift.pair)
     return lift
-
-
-def half_norms(x: np.ndarray) -> np.ndarray:
-    """The squared norms of q and of p over a batch of states."""
-    return np.array([np.einsum("ki,ki->", half, half) for half in halves(x.reshape(-1, x.shape[-1]))])

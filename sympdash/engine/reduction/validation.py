@@ -7,14 +7,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sympdash.engine.geometry.symplectic import halves
+from sympdash.engine.data.references import References
+from sympdash.engine.data.snapshots import Snapshots
+from sympdash.engine.geometry.symplectic import half_norms, halves
 from sympdash.engine.integrators.integrate import first_failure
 from sympdash.engine.interruption import interruptibly
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.origin import Origin
-from sympdash.engine.reduction.references import References
-from sympdash.engine.reduction.snapshots import Snapshots
-from sympdash.engine.reduction.stages import Stage, half_norms
+from sympdash.engine.reduction.stages import Stage
 
 
 class Validation:
@@ -31,14 +31,14 @@ class Validation:
             states = data.states[index]
             y = stage.project(states)
             rest = states - stage.lift(y)
-            pulled = np.array([r @ v.T for r, v in zip(halves(rest), bases, strict=True)])
+            overlaps = np.array([r @ v.T for r, v in zip(halves(rest), bases, strict=True)])
             controls = None if data.controls is None else data.controls[index]
             references = References.of(data.times, states, origin.typical_motion)
-            self._cases.append((y, pulled, half_norms(rest), references, data.thetas[index], controls))
+            self._cases.append((y, overlaps, half_norms(rest), references, data.thetas[index], controls))
 
     def __call__(self, rom: ReducedModel) -> float:
         worst = 0.0
-        for y, pulled, missed, references, theta, controls in self._cases:
+        for y, overlaps, missed, references, theta, controls in self._cases:
             if rom.can_solve:
                 path = rom.evolve(rom.decoder.from_stage(y[0]), self._times, theta, controls)
             else:
@@ -46,6 +46,6 @@ class Validation:
             if first_failure(path):
                 return math.inf
             gap = y - rom.decoder.to_stage(path)
-            misses = np.einsum("ki,hki->h", gap, gap @ self._grams + 2 * pulled) + missed
+            misses = np.einsum("ki,hki->h", gap, gap @ self._grams + 2 * overlaps) + missed
             worst = max(worst, references.motion(np.maximum(misses, 0) / len(y)))
         return worst

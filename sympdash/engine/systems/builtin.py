@@ -40,9 +40,8 @@ class BuiltinSystem(System):
         return type(self), tuple(self.settings.values())
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, BuiltinSystem) and (type(self), self.settings) == (
-            type(other),
-            other.settings,
+        return (
+            isinstance(other, BuiltinSystem) and type(self) is type(other) and self.settings == other.settings
         )
 
     def __hash__(self) -> int:

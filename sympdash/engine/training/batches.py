@@ -20,7 +20,7 @@ def shuffled(samples: int, size: int, random: np.random.Generator) -> Iterator[n
         yield batch
 
 
-def spread(shares: np.ndarray, length: int, size: int, random: np.random.Generator) -> Iterator[np.ndarray]:
+def lattice(shares: np.ndarray, length: int, size: int, random: np.random.Generator) -> Iterator[np.ndarray]:
     """Batches that cover trajectories and times evenly, which takes much of the noise out of a gradient.
 
     Each is a randomly shifted golden-ratio lattice. Trajectories of `length` samples get their `shares` of it.

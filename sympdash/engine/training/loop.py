@@ -52,7 +52,7 @@ class Plan:
 
 
 @dataclass(frozen=True, eq=False)
-class Record:
+class LoopState:
     step: int
     seconds: float
     """Time spent in the loop. Time for which the generator is left suspended does not count."""
@@ -109,7 +109,7 @@ def train(
     data: Any,
     batches: Iterator[np.ndarray],
     plan: Plan,
-) -> Iterator[Record]:
+) -> Iterator[LoopState]:
     """Minimise `loss(weights, data, batch)` over `batches`.
 
     `loss` is hashable, and equal losses share their compiled code. Records come every few tenths of a second,
@@ -119,7 +119,7 @@ def train(
     """
     history: tuple[Checkpoint, ...] = ()
     untrained, best, lowest = weights, weights, math.inf
-    yield Record(0, 0.0, None, history, weights, best, False)
+    yield LoopState(0, 0.0, None, history, weights, best, False)
 
     resumed = working_time()
     rate, smoothing, working = jax.tree.map(
@@ -143,7 +143,7 @@ def train(
         step, count = step + count, max(1, int(SECONDS_PER_RECORD / paces[-1]))
         weights = jax.device_get(carry.smoothed)
         if not all(np.isfinite(leaf).all() for leaf in (losses, *jax.tree.leaves(weights))):
-            yield Record(step, seconds + working_time() - resumed, 0.0, history, best, best, True, True)
+            yield LoopState(step, seconds + working_time() - resumed, 0.0, history, best, best, True, True)
             return
         done = step == plan.steps
         if at_checkpoint := done or step % STRIDE == 0:
@@ -159,5 +159,5 @@ def train(
         seconds, resumed = seconds + now - resumed, now
         if at_checkpoint or seconds - reported >= SECONDS_PER_RECORD / 2:
             remaining = float(np.median(paces[1:][-20:])) * (plan.steps - step) if paces[1:] else None
-            yield Record(step, seconds, 0.0 if done else remaining, history, weights, best, done)
+            yield LoopState(step, seconds, 0.0 if done else remaining, history, weights, best, done)
             resumed, reported = working_time(), seconds

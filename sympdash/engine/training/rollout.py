@@ -11,13 +11,13 @@ import jax.numpy as jnp
 import numpy as np
 from jax.tree_util import Partial
 
-from sympdash.engine.adjoint.problem import Problem
+from sympdash.engine.adjoint.problem import CostProblem
 from sympdash.engine.adjoint.rule import differentiable_solve
 from sympdash.engine.arrays import Array
 from sympdash.engine.integrators.steppers.iterative import solvers_for
 from sympdash.engine.networks.autoencoder import Weights
 from sympdash.engine.networks.latent_field import Dynamics, LatentField
-from sympdash.engine.training.batches import spread
+from sympdash.engine.training.batches import lattice
 from sympdash.engine.training.losses import relative_error
 
 
@@ -43,7 +43,7 @@ class RolloutLoss:
     substeps: int
 
     def batches(self, data: Trajectories, size: int, random: np.random.Generator) -> Iterator[np.ndarray]:
-        return spread(np.ones(len(data.states)), self._places(data), size, random)
+        return lattice(np.ones(len(data.states)), self._places(data), size, random)
 
     def _places(self, data: Trajectories) -> int:
         return len(data.times) + self.window - 2
@@ -58,7 +58,7 @@ class RolloutLoss:
             controls = None if data.controls is None else data.controls[trajectory, span[:-1]]
             z = self.latent.inner.encode(weights, states[0])
             field = Partial(self.latent, weights, data.dynamics)
-            problem = Problem(
+            problem = CostProblem(
                 field, data.thetas[trajectory], data.times[span], controls, self.substeps, len(z)
             )
             # The robust solver would double the compilation, for weights that are not worth keeping.

@@ -9,9 +9,9 @@ from sympdash.engine.arrays import finite_array, real_array
 from sympdash.engine.errors import InputError
 from sympdash.files.snapshots.axes import Axes
 from sympdash.files.snapshots.contents import Contents
+from sympdash.files.snapshots.file_snapshots import FileSnapshots
 from sympdash.files.snapshots.layout import FIRST, Layout, WrongLayout
 from sympdash.files.snapshots.names import Role, counts, family, half, leaf, listing, role, split
-from sympdash.files.snapshots.origin import FileSnapshots
 from sympdash.files.snapshots.parameters import Parameters
 from sympdash.files.snapshots.rows import arrange_rows
 from sympdash.files.snapshots.states import choose_states

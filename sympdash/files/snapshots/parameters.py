@@ -43,7 +43,7 @@ class Parameters:
     def along(self, runs: list[int], used: set[str]) -> dict[str, np.ndarray]:
         """Each parameter's value for each trajectory. Their names in the file are added to `used`."""
         count, found = math.prod(self._axes.shape[axis] for axis in runs), dict[str, np.ndarray]()
-        candidates = {path: self._spread(path, runs) for path in self._values}
+        candidates = {path: self._per_trajectory(path, runs) for path in self._values}
         fitting = [path for path, values in candidates.items() if values.shape == (count,)]
         if count == 1:  # A saved workspace has scalars of all kinds.
             fitting = [p for p in fitting if np.isrealobj(v := candidates[p]) and np.isfinite(v).all()]
@@ -60,7 +60,7 @@ class Parameters:
             used.add(path)
         return found
 
-    def _spread(self, path: str, runs: list[int]) -> np.ndarray:
+    def _per_trajectory(self, path: str, runs: list[int]) -> np.ndarray:
         """Its values over the axes of trajectories, of which a sweep of two parameters has two, if they fit."""
         values, labels = self._values[path], self._contents.axes.get(path, ())
         own = {label for label, length in zip(labels, values.shape, strict=False) if label and length > 1}
@@ -71,9 +71,9 @@ class Parameters:
                 return values if path in self._sure else values[None]
             values = values.ravel()[0]
         fits = [label in own for label in along] if own else [values.shape in (shape, (n,)) for n in shape]
-        spread = np.where(fits, shape, 1).astype(int)
-        if spread.prod() == values.size and (values.ndim or path in self._sure or labels[:1] == ("time",)):
-            values = np.broadcast_to(values.reshape(spread), shape).ravel()
+        padded = np.where(fits, shape, 1).astype(int)
+        if padded.prod() == values.size and (values.ndim or path in self._sure or labels[:1] == ("time",)):
+            values = np.broadcast_to(values.reshape(padded), shape).ravel()
         return np.atleast_1d(values)
 
 

@@ -12,8 +12,8 @@ from sympdash.engine.errors import InputError, cause
 from sympdash.engine.options import Option
 from sympdash.files.snapshots.arrangement import Arrangement
 from sympdash.files.snapshots.contents import Budget, Contents
+from sympdash.files.snapshots.file_snapshots import FileSnapshots
 from sympdash.files.snapshots.layout import AmbiguousLayout, Layout, Question, WrongLayout, check_layout
-from sympdash.files.snapshots.origin import FileSnapshots
 from sympdash.files.snapshots.table import numbered_columns, oriented
 from sympdash.files.snapshots.text import read_text
 

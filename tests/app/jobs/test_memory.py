@@ -8,6 +8,7 @@ import weakref
 
 import numpy as np
 import pytest
+from sympdash.engine.reduction.scaled import Scaled
 
 import sympdash as sd
 from sympdash.app.jobs import memo as memo_module
@@ -22,11 +23,10 @@ from sympdash.app.state.workbench.bench import Workbench
 from sympdash.app.state.workbench.problem import Case, system_problem
 from sympdash.app.state.workbench.scene import Contender, solve_scene
 from sympdash.app.state.workbench.uploads import add_upload, uploads_of
+from sympdash.engine.data.sampling import Sampling
+from sympdash.engine.data.snapshots import sample
 from sympdash.engine.interruption import interruption_point
 from sympdash.engine.reduction.api import run_training
-from sympdash.engine.reduction.sampling import Sampling
-from sympdash.engine.reduction.scaled import Scaled
-from sympdash.engine.reduction.snapshots import sample
 
 PATIENCE = 300
 WAVE = sd.LinearWave(nodes=16)

@@ -14,7 +14,7 @@ from sympdash.app.jobs.limits import Limits
 from sympdash.app.jobs.queue import JobQueue, State
 from sympdash.app.jobs.visitor import Visitor
 from sympdash.app.jobs.visitors import Visitors
-from sympdash.engine.reduction.sampling import Sampling
+from sympdash.engine.data.sampling import Sampling
 
 PATIENCE = 300
 WAVE = sd.LinearWave(nodes=16)

@@ -150,7 +150,7 @@ def test_the_network_is_known_before_it_is_trained(bench):
     bench.wants_network = True
     bench.wait()
     assert bench.model is None
-    assert [block.width for block in bench.network.blocks()[1] if block.width] == [8, 8]
+    assert [block.width for block in bench.network.layers()[1] if block.width] == [8, 8]
 
 
 def test_a_link_restores_every_setting(bench):

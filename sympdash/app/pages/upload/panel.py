@@ -13,9 +13,9 @@ from sympdash.app.jobs.visitor import Visitor
 from sympdash.app.pages.upload.preview import Preview
 from sympdash.app.pages.upload.widgets import FileDrop, Questions
 from sympdash.app.state.upload import Stage, Upload
+from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.reduction.model import ReducedModel
-from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.files.snapshots.contents import size_text
 from sympdash.files.snapshots.reading import Reading
 

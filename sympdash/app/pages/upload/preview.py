@@ -9,8 +9,8 @@ from bokeh.models import ColumnDataSource, LinearColorMapper, Range1d
 from bokeh.palettes import RdBu11, interp_palette
 
 from sympdash.app.components import theme
+from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.geometry.symplectic import halves
-from sympdash.engine.reduction.snapshots import Snapshots
 
 _MOST_PIXELS = 200
 

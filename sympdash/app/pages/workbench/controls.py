@@ -16,9 +16,9 @@ from sympdash.app.jobs.queue import State
 from sympdash.app.pages.workbench.option_fields import FIELD, OptionFields, Sliders
 from sympdash.app.state.workbench.bench import Workbench
 from sympdash.engine.errors import InputError
+from sympdash.engine.options import SEED
 from sympdash.engine.reduction.methods import METHODS
 from sympdash.engine.reduction.progress import Progress
-from sympdash.engine.reduction.run import SEED
 
 _SECTIONS = {
     "Architecture and training": ("options",),

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from sympdash.app.components import theme
 from sympdash.app.components.theme import as_text
 from sympdash.app.state.workbench.bench import Workbench
-from sympdash.engine.networks.autoencoder import Block
+from sympdash.engine.networks.autoencoder import LayerSummary
 from sympdash.engine.reduction.methods import METHODS
 from sympdash.engine.reduction.model import ReducedModel
 
@@ -42,14 +42,14 @@ class Network:
 
 def drawing(model: ReducedModel) -> str:
     """An SVG picture of the encoder and the decoder. A layer's height grows with its dimension."""
-    encoder, decoder = model.blocks()
+    encoder, decoder = model.layers()
     color, middle = theme.color(model.method), 28 + _HEIGHT / 2
 
     def reach(dim: int) -> float:
         share = math.log(dim / model.dim) / (math.log(2 * model.size / model.dim) or 1)
         return (_LOWEST + share * (_HEIGHT - _LOWEST)) / 2
 
-    def half(blocks: Sequence[Block], name: str, left: float) -> tuple[str, float]:
+    def half(blocks: Sequence[LayerSummary], name: str, left: float) -> tuple[str, float]:
         shapes, x = [], left
         for block in blocks:
             width = _LAYER if block.dim_in == block.dim_out else _FUNNEL
@@ -89,14 +89,14 @@ def drawing(model: ReducedModel) -> str:
     )
 
 
-def _hint(block: Block) -> str:
+def _hint(block: LayerSummary) -> str:
     width = f", width {block.width}" if block.width else ""
     return f"{block.label}: {block.dim_in} → {block.dim_out}{width}, {block.weights:,} weights"
 
 
 def _description(model: ReducedModel) -> str:
     method = METHODS[model.method]
-    widths = sorted({block.width for half in model.blocks() for block in half if block.width})
+    widths = sorted({block.width for half in model.layers() for block in half if block.width})
     facts = [f"<b>{model.weight_count:,} trained weights.</b>", as_text(method.summary)]
     if widths:
         facts.append(f"Layer width: {', '.join(map(str, widths))}.")

@@ -13,8 +13,8 @@ from sympdash.app.pages.workbench.wording import title
 from sympdash.app.state.links import to_text
 from sympdash.app.state.workbench.problem import SystemProblem, slider_step
 from sympdash.app.state.workbench.settings import Settings
+from sympdash.engine.data.sampling import Sampling
 from sympdash.engine.options import Option
-from sympdash.engine.reduction.sampling import Sampling
 from sympdash.symbols import symbol
 
 FIELD = {"sizing_mode": "stretch_width", "size": "small", "margin": (7, 10)}

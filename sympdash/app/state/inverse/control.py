@@ -13,11 +13,11 @@ import param
 from sympdash.app.state.inverse.experiment import Experiment
 from sympdash.engine.applications.control import Control, Iterate, optimal_control
 from sympdash.engine.applications.probing import forced_snapshots
+from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.model import Model
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.geometry.symplectic import halves
 from sympdash.engine.reduction.api import reduce
-from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.systems import build_system
 
 ACTUATORS = (32, 64, 96)

@@ -11,10 +11,10 @@ import param
 from sympdash.app.jobs.memo import remembered
 from sympdash.app.state.lessons.lesson import Dimension, Lesson, Story, compare, percent
 from sympdash.app.state.lessons.linear import Trial, trial
+from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.reduction.api import reduce
 from sympdash.engine.reduction.model import ReducedModel
-from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.systems import build_system
 
 SPEED = 0.5

@@ -11,9 +11,9 @@ import param
 
 from sympdash.app.jobs.memo import remembered
 from sympdash.app.state.lessons.lesson import VERDICTS, Dimension, Lesson, Story, compare, percent
+from sympdash.engine.data.snapshots import snapshots
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.reduction.api import reduce
-from sympdash.engine.reduction.snapshots import snapshots
 from sympdash.engine.systems import build_system
 from sympdash.files.shipped import shipped_model
 

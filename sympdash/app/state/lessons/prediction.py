@@ -13,10 +13,10 @@ import param
 from sympdash.app.jobs.memo import remembered
 from sympdash.app.state.lessons.lesson import VERDICTS, Dimension, Lesson, Story, compare, percent
 from sympdash.app.state.lessons.linear import Trial, trial
+from sympdash.engine.data.snapshots import Snapshots, snapshots
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.reduction.api import reduce
 from sympdash.engine.reduction.model import ReducedModel
-from sympdash.engine.reduction.snapshots import Snapshots, snapshots
 from sympdash.engine.systems import build_system
 
 _ANSWER_LIMITS = (0.01, 0.1, 1.0)

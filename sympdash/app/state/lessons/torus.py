@@ -11,10 +11,10 @@ import param
 from sympdash.app.jobs.memo import remembered
 from sympdash.app.state.lessons.lesson import VERDICTS, Lesson, Story, compare, percent
 from sympdash.app.state.lessons.linear import Trial, trial
+from sympdash.engine.data.snapshots import snapshots
 from sympdash.engine.errors import InputError
 from sympdash.engine.geometry.symplectic import apply_j
 from sympdash.engine.reduction.api import reduce
-from sympdash.engine.reduction.snapshots import snapshots
 from sympdash.engine.systems import TwoOscillators
 
 COORDINATES = ("q₁", "q₂", "p₁", "p₂")

@@ -16,6 +16,7 @@ from sympdash.app.jobs.limits import Limits
 from sympdash.app.jobs.memo import MEMO, Key, shared_snapshots
 from sympdash.app.jobs.memory import Demand
 from sympdash.app.state.workbench.series import Series, Thinning
+from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.model import Model
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.dynamics.trajectory import Trajectory
@@ -25,7 +26,6 @@ from sympdash.engine.reduction.api import run_training
 from sympdash.engine.reduction.measures import Comparison, compare_snapshots
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.run import Run
-from sympdash.engine.reduction.snapshots import Snapshots
 from sympdash.engine.systems import BuiltinSystem
 
 Value = TypeVar("Value")

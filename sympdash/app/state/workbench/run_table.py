@@ -13,11 +13,11 @@ from sympdash.app.state.links import to_text
 from sympdash.app.state.workbench.bench import Workbench
 from sympdash.app.state.workbench.problem import Case, DataProblem, Problem
 from sympdash.app.state.workbench.uploads import uploads_of
+from sympdash.engine.data.sampling import Sampling
 from sympdash.engine.errors import Diverged, InputError
 from sympdash.engine.reduction.measures import Errors
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.run import Run
-from sympdash.engine.reduction.sampling import Sampling
 
 MEASURES = ("reduction", "motion", "projection", "energy_drift", "symplectic_defect")
 

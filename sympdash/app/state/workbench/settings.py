@@ -13,15 +13,15 @@ from sympdash.app.jobs.visitor import Visitor
 from sympdash.app.state.links import set_from_text, to_text
 from sympdash.app.state.workbench.problem import Case, ModelProblem, Problem, SystemProblem, system_problem
 from sympdash.app.state.workbench.uploads import add_upload, uploads_of
+from sympdash.engine.data.sampling import COUNT, Sampling
+from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.system import MARGIN, System
 from sympdash.engine.errors import InputError
-from sympdash.engine.options import Option, check_options
+from sympdash.engine.options import SEED, Option, check_options
 from sympdash.engine.reduction.methods import METHODS
 from sympdash.engine.reduction.methods.autoencoders import TrainedMethod
 from sympdash.engine.reduction.model import ReducedModel
-from sympdash.engine.reduction.run import SEED, Run, SystemRef
-from sympdash.engine.reduction.sampling import COUNT, Sampling
-from sympdash.engine.reduction.snapshots import Snapshots
+from sympdash.engine.reduction.run import Run, SystemRef
 from sympdash.engine.systems import SYSTEMS
 from sympdash.symbols import symbol
 

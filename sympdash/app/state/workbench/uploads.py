@@ -8,7 +8,7 @@ import math
 from sympdash.app.jobs.memo import held_bytes
 from sympdash.app.jobs.visitor import Visitor
 from sympdash.app.state.workbench.problem import DataProblem
-from sympdash.engine.reduction.snapshots import Snapshots
+from sympdash.engine.data.snapshots import Snapshots
 
 KEPT_UPLOADS = 8
 

@@ -11,7 +11,7 @@ from sympdash.engine.integrators.steppers.dense import Dense
 from sympdash.engine.integrators.steppers.factorised import Factorised
 from sympdash.engine.integrators.steppers.iterative import Iterative, Verlet
 from sympdash.engine.integrators.steppers.sparse_newton import SparseNewton
-from sympdash.engine.integrators.steppers.stepper import Batch, Stepper
+from sympdash.engine.integrators.steppers.stepper import Solves, Stepper
 from sympdash.engine.integrators.time_grid import even_step
 
 if TYPE_CHECKING:
@@ -55,10 +55,10 @@ def advance(
     """
     states = np.empty((len(starts), len(times), model.dimension))
     states[:, 0] = starts
-    batch = Batch(states, times, even_step(times), thetas, controls)
-    first, *others = steppers_for(model, batch.step is not None, integrator)
-    first.advance(model, batch)
+    solves = Solves(states, times, even_step(times), thetas, controls)
+    first, *others = steppers_for(model, solves.step is not None, integrator)
+    first.advance(model, solves)
     for stepper in others:
         for row in [row for row, path in enumerate(states) if first_failure(path)]:
-            stepper.advance(model, batch.select(slice(row, row + 1)))
+            stepper.advance(model, solves.select(slice(row, row + 1)))
     return states

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sympdash.engine.integrators.steppers.stepper import Batch, Stepper
+from sympdash.engine.integrators.steppers.stepper import Solves, Stepper
 
 if TYPE_CHECKING:
     from sympdash.engine.dynamics.model import Model
@@ -16,22 +16,22 @@ class Dense(Stepper):
     def suits(self, model: Model, even: bool) -> bool:
         return even and model.affine is not None
 
-    def advance(self, model: Model, batch: Batch) -> None:
+    def advance(self, model: Model, solves: Solves) -> None:
         assert model.affine is not None
-        assert batch.step is not None
-        steps = len(batch.times) - 1
-        for states, theta, controls in batch.each():
+        assert solves.step is not None
+        steps = len(solves.times) - 1
+        for states, theta, controls in solves.each():
             matrix, drift = model.affine(theta)
-            pushes = np.broadcast_to(drift, (steps, len(drift))) if drift.any() else None
+            sources = np.broadcast_to(drift, (steps, len(drift))) if drift.any() else None
             if controls is not None:
-                pushes = drift + model.push(controls)
-            states[:] = dense_midpoint(matrix, states[0], batch.step, steps, model.substeps, pushes)
+                sources = drift + model.source_terms(controls)
+            states[:] = dense_midpoint(matrix, states[0], solves.step, steps, model.substeps, sources)
 
 
 def dense_midpoint(
-    matrix: np.ndarray, x0: np.ndarray, dt: float, steps: int, substeps: int, pushes: np.ndarray | None
+    matrix: np.ndarray, x0: np.ndarray, dt: float, steps: int, substeps: int, sources: np.ndarray | None
 ) -> np.ndarray:
-    """The states of a small system ẋ = A x + b, where row k of `pushes` is b on interval k."""
+    """The states of a small system ẋ = A x + b, where row k of `sources` is b on interval k."""
     h, identity = dt / substeps, np.eye(len(x0))
     states = np.full((steps + 1, len(x0)), np.nan)
     states[0] = x0
@@ -43,7 +43,7 @@ def dense_midpoint(
     with np.errstate(all="ignore"):
         step = np.linalg.matrix_power(substep, substeps)
         done = 1
-        if pushes is None:
+        if sources is None:
             # Doubling: the first 2ʲ states times the 2ʲ-th power of the step are the next 2ʲ.
             power = step
             while done <= steps and np.isfinite(power).all():
@@ -55,7 +55,7 @@ def dense_midpoint(
             response = np.zeros_like(step)
             for _ in range(substeps):
                 response = response @ substep + h * resolvent
-            gains = pushes @ response
+            gains = sources @ response
         for k in range(done, steps + 1):
             states[k] = states[k - 1] @ step + gains[k - 1]
     return states

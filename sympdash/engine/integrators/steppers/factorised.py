@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sympdash.engine.integrators.steppers.stepper import SMALL_DIMENSION, Batch, Stepper
+from sympdash.engine.integrators.steppers.stepper import SMALL_DIMENSION, Solves, Stepper
 from sympdash.engine.interruption import interruption_point
 
 if TYPE_CHECKING:
@@ -19,27 +19,27 @@ class Factorised(Stepper):
     def suits(self, model: Model, even: bool) -> bool:
         return even and model.quadratic is not None and model.dimension > SMALL_DIMENSION
 
-    def advance(self, model: Model, batch: Batch) -> None:
+    def advance(self, model: Model, solves: Solves) -> None:
         # Small systems step together, so that Python's overhead is paid once for the group.
         group = max(1, BATCH_NODES // model.size)
-        for first in range(0, len(batch.states), group):
-            self._advance_together(model, batch.select(slice(first, first + group)))
+        for first in range(0, len(solves.states), group):
+            self._advance_together(model, solves.select(slice(first, first + group)))
 
-    def _advance_together(self, model: Model, batch: Batch) -> None:
-        form, states = model.quadratic, batch.states
+    def _advance_together(self, model: Model, solves: Solves) -> None:
+        form, states = model.quadratic, solves.states
         assert form is not None
-        assert batch.step is not None
-        coefficients = np.array([form.coefficients(model.named(theta)) for theta in batch.thetas])
+        assert solves.step is not None
+        coefficients = np.array([form.coefficients(model.named(theta)) for theta in solves.thetas])
         try:
-            step = form.step(coefficients, batch.step / model.substeps)
+            step = form.step(coefficients, solves.step / model.substeps)
         except RuntimeError:  # SuperLU's report of a singular matrix
             states[:, 1:] = np.nan
             return
         with np.errstate(all="ignore"):
             for k in range(states.shape[1] - 1):
                 interruption_point()
-                pushes = None if batch.controls is None else model.push(batch.controls[:, k])
+                sources = None if solves.controls is None else model.source_terms(solves.controls[:, k])
                 x, out = states[:, k], states[:, k + 1]
                 for _ in range(model.substeps):
-                    step(x, pushes, out)
+                    step(x, sources, out)
                     x = out

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from sympdash.engine.integrators.integrate import integrate_in_pieces
-from sympdash.engine.integrators.steppers.stepper import Batch, Stepper
+from sympdash.engine.integrators.steppers.stepper import Solves, Stepper
 
 if TYPE_CHECKING:
     from sympdash.engine.dynamics.model import Model
@@ -35,10 +35,10 @@ class Iterative(Stepper):
     def suits(self, model: Model, even: bool) -> bool:
         return self.solver in solvers_for(model.dimension, model.conservative)
 
-    def advance(self, model: Model, batch: Batch) -> None:
-        for states, theta, controls in batch.each():
+    def advance(self, model: Model, solves: Solves) -> None:
+        for states, theta, controls in solves.each():
             states[:] = integrate_in_pieces(
-                model.field, states[0], batch.times, theta, controls, model.substeps, self.solver
+                model.field, states[0], solves.times, theta, controls, model.substeps, self.solver
             )
 
 

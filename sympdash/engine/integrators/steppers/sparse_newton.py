@@ -14,7 +14,7 @@ from sympdash.engine.arrays import Array
 from sympdash.engine.compiled import compiled
 from sympdash.engine.integrators.integrate import Field
 from sympdash.engine.integrators.midpoint import MAX_ITERATIONS, assess
-from sympdash.engine.integrators.steppers.stepper import SMALL_DIMENSION, Batch, Stepper
+from sympdash.engine.integrators.steppers.stepper import SMALL_DIMENSION, Solves, Stepper
 from sympdash.engine.interruption import interruption_point, slow_property
 
 if TYPE_CHECKING:
@@ -63,11 +63,11 @@ class SparseNewton(Stepper):
     def suits(self, model: Model, even: bool) -> bool:
         return model.sparse_jacobian is not None and model.dimension > SMALL_DIMENSION
 
-    def advance(self, model: Model, batch: Batch) -> None:
+    def advance(self, model: Model, solves: Solves) -> None:
         assert model.sparse_jacobian is not None
-        for states, theta, controls in batch.each():
+        for states, theta, controls in solves.each():
             states[:] = _sparse_midpoint(
-                model.field, model.sparse_jacobian, states[0], batch.times, theta, controls, model.substeps
+                model.field, model.sparse_jacobian, states[0], solves.times, theta, controls, model.substeps
             )
 
 

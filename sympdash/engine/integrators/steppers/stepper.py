@@ -14,7 +14,7 @@ SMALL_DIMENSION = 32
 """Up to here, dense matrices beat sparse ones."""
 
 
-class Batch(NamedTuple):
+class Solves(NamedTuple):
     """Solves that share their times. A stepper fills `states[:, 1:]`, with NaN from a step that fails."""
 
     states: np.ndarray
@@ -24,7 +24,7 @@ class Batch(NamedTuple):
     thetas: np.ndarray
     controls: np.ndarray | None
 
-    def select(self, rows: slice) -> Batch:
+    def select(self, rows: slice) -> Solves:
         """Some of the solves, whose states are a view of these."""
         controls = None if self.controls is None else self.controls[rows]
         return self._replace(states=self.states[rows], thetas=self.thetas[rows], controls=controls)
@@ -47,4 +47,4 @@ class Stepper(ABC):
         """Whether it can solve this model, over evenly spaced times or others."""
 
     @abstractmethod
-    def advance(self, model: Model, batch: Batch) -> None: ...
+    def advance(self, model: Model, solves: Solves) -> None: ...

@@ -9,9 +9,9 @@ from typing import ClassVar, Self
 import numpy as np
 
 from sympdash.engine.arrays import Array
-from sympdash.engine.networks.autoencoder import Block, InnerMap, Weights, reverse
+from sympdash.engine.networks.autoencoder import InnerMap, LayerSummary, Weights, reverse
 from sympdash.engine.reduction.saved import Saved
-from sympdash.engine.reduction.stages import Fit, Stage
+from sympdash.engine.reduction.stages import Stage, StageFit
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +22,7 @@ class Decoder(ABC):
     linear: ClassVar[bool] = False
     """Whether y is z itself."""
 
-    fit: Fit
+    fit: StageFit
     weights: Weights = field(kw_only=True, default_factory=dict)
 
     @property
@@ -53,9 +53,9 @@ class Decoder(ABC):
         """With its own part of a model's weights."""
         return replace(self, weights={part: weights[part] for part in self.weights})
 
-    def blocks(self) -> tuple[tuple[Block, ...], tuple[Block, ...]]:
+    def layers(self) -> tuple[tuple[LayerSummary, ...], tuple[LayerSummary, ...]]:
         """The encoder's and the decoder's layers, each in the order in which data pass through them."""
-        stage = Block("Linear stage", "stage", self.stage.dim, len(self.stage.offset), None, 0)
+        stage = LayerSummary("Linear stage", "stage", self.stage.dim, len(self.stage.offset), None, 0)
         return (reverse(stage),), (stage,)
 
     @abstractmethod
@@ -64,4 +64,4 @@ class Decoder(ABC):
 
     @classmethod
     @abstractmethod
-    def restored(cls, saved: Saved, fit: Fit, dim: int) -> Self: ...
+    def restored(cls, saved: Saved, fit: StageFit, dim: int) -> Self: ...

@@ -12,7 +12,7 @@ from sympdash.engine.geometry.symplectic import symplectic_residual
 from sympdash.engine.networks.autoencoder import Identity
 from sympdash.engine.reduction.decoders.decoder import Decoder
 from sympdash.engine.reduction.saved import Saved, require
-from sympdash.engine.reduction.stages import Fit
+from sympdash.engine.reduction.stages import StageFit
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +36,6 @@ class LinearDecoder(Decoder):
         return Saved({"symplectic": self.symplectic}, {})
 
     @classmethod
-    def restored(cls, saved: Saved, fit: Fit, dim: int) -> Self:
+    def restored(cls, saved: Saved, fit: StageFit, dim: int) -> Self:
         require(fit.stage.dim == dim, "the sizes of its layers do not match")
         return cls(fit, saved.value("symplectic", bool))

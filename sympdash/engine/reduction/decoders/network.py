@@ -12,11 +12,11 @@ import numpy as np
 from sympdash.engine.arrays import Array, map_rows, on_device
 from sympdash.engine.compiled import compiled
 from sympdash.engine.geometry.symplectic import symplectic_residual
-from sympdash.engine.networks.autoencoder import Autoencoder, Block, Weights
+from sympdash.engine.networks.autoencoder import Autoencoder, LayerSummary, Weights
 from sympdash.engine.networks.layers import LAYERS, Layer
 from sympdash.engine.reduction.decoders.decoder import Decoder
 from sympdash.engine.reduction.saved import Saved, checked_settings, module_settings, require
-from sympdash.engine.reduction.stages import Fit
+from sympdash.engine.reduction.stages import StageFit
 
 MAX_LAYERS = 1000
 
@@ -59,9 +59,9 @@ class NetworkDecoder(Decoder):
             map_rows(partial(_defects, self.network, self._device_weights, self.fit.form), path).max()
         )
 
-    def blocks(self) -> tuple[tuple[Block, ...], tuple[Block, ...]]:
-        encoder, decoder = self.network.blocks()
-        before, after = ((), ()) if self.fit.error is None else super().blocks()
+    def layers(self) -> tuple[tuple[LayerSummary, ...], tuple[LayerSummary, ...]]:
+        encoder, decoder = self.network.layers()
+        before, after = ((), ()) if self.fit.error is None else super().layers()
         return before + encoder, decoder + after
 
     def saved(self) -> Saved:
@@ -71,7 +71,7 @@ class NetworkDecoder(Decoder):
         return Saved({"decoder": listed(self.network.decoder), "encoder": listed(self.network.encoder)}, {})
 
     @classmethod
-    def restored(cls, saved: Saved, fit: Fit, dim: int) -> Self:
+    def restored(cls, saved: Saved, fit: StageFit, dim: int) -> Self:
         def layers(listed: Any) -> tuple[Layer, ...]:
             require(len(listed) <= MAX_LAYERS, "it has too many layers")
             found = tuple(LAYERS[kind](**checked_settings(settings)) for kind, settings in listed)

@@ -9,19 +9,19 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.errors import InputError
 from sympdash.engine.networks.architectures import paper_network, stacked
 from sympdash.engine.networks.autoencoder import Autoencoder, Weights
-from sympdash.engine.reduction.bases import linear_stage
+from sympdash.engine.reduction.bases.from_svd import linear_stage
+from sympdash.engine.reduction.bases.scaled import ScaledSnapshots
 from sympdash.engine.reduction.decoders import NetworkDecoder
 from sympdash.engine.reduction.fitting import fit_network
 from sympdash.engine.reduction.methods import recipe as recipes
 from sympdash.engine.reduction.methods.method import HAMILTONIAN, Method
 from sympdash.engine.reduction.methods.recipe import Recipe
 from sympdash.engine.reduction.progress import Progress
-from sympdash.engine.reduction.scaled import Scaled
-from sympdash.engine.reduction.snapshots import Snapshots
-from sympdash.engine.reduction.stages import Fit
+from sympdash.engine.reduction.stages import StageFit
 from sympdash.engine.reduction.unrolling import with_unrolling
 from sympdash.engine.training.optimizers import LEARNING_RATES
 
@@ -97,7 +97,7 @@ class TrainedMethod(Method):
 
         def fit(recipe: Recipe, start: Weights | None = None) -> Iterator[Progress]:
             prepare = partial(
-                Scaled, data, balance=recipe.balance, normalise=recipe.balance, centre=recipe.balance
+                ScaledSnapshots, data, balance=recipe.balance, normalise=recipe.balance, centre=recipe.balance
             )
             return fit_network(
                 data, run, recipe, prepare, partial(_decoder, recipe, run.dim), dynamics, start
@@ -110,7 +110,7 @@ class TrainedMethod(Method):
         return fit(recipe)
 
 
-def _decoder(recipe: Recipe, dim: int, data: Scaled, random: np.random.Generator) -> NetworkDecoder:
+def _decoder(recipe: Recipe, dim: int, data: ScaledSnapshots, random: np.random.Generator) -> NetworkDecoder:
     fit = _stage(data, recipe, dim)
     network = _network(recipe, dim // 2, fit.stage.dim // 2)
     if network.weight_count > MAX_WEIGHTS:
@@ -121,9 +121,9 @@ def _decoder(recipe: Recipe, dim: int, data: Scaled, random: np.random.Generator
     return NetworkDecoder(fit, network, weights=network.initial_weights(random))
 
 
-def _stage(data: Scaled, recipe: Recipe, dim: int) -> Fit:
+def _stage(data: ScaledSnapshots, recipe: Recipe, dim: int) -> StageFit:
     if not recipe.linear_stage:
-        return Fit(data.lift(np.eye(data.size)), np.empty(0))
+        return StageFit(data.lift(np.eye(data.size)), np.empty(0))
     fewest = max(FEWEST_MODES, dim, *(stage // 2 for stage in recipe.stages))
     return linear_stage(data, dim, recipe.stage_tolerance, fewest, max(fewest, recipe.most_modes))
 

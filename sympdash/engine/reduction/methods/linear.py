@@ -9,19 +9,19 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.interruption import working_time
 from sympdash.engine.options import Option
-from sympdash.engine.reduction import bases
+from sympdash.engine.reduction.bases import from_svd
+from sympdash.engine.reduction.bases.optimized import optimized_basis
+from sympdash.engine.reduction.bases.scaled import ScaledSnapshots
 from sympdash.engine.reduction.decoders import LinearDecoder
 from sympdash.engine.reduction.fitting import Training, fit_network, galerkin
 from sympdash.engine.reduction.methods.method import HAMILTONIAN, Method
 from sympdash.engine.reduction.model import ReducedModel
-from sympdash.engine.reduction.optimized_basis import optimized_basis
 from sympdash.engine.reduction.origin import Origin
 from sympdash.engine.reduction.progress import Progress
-from sympdash.engine.reduction.scaled import Scaled
-from sympdash.engine.reduction.snapshots import Snapshots
-from sympdash.engine.reduction.stages import Fit
+from sympdash.engine.reduction.stages import StageFit
 
 if TYPE_CHECKING:
     from sympdash.engine.reduction.run import Run
@@ -31,26 +31,26 @@ BALANCE = Option("balance", False, "Scale q and p to the same size first, by a s
 
 @dataclass(frozen=True)
 class LinearMethod(Method):
-    basis: Callable[[Scaled, int], Fit]
+    basis: Callable[[ScaledSnapshots, int], StageFit]
     trained = False
 
     def fit(self, data: Snapshots, run: Run, options: dict[str, Any]) -> Iterator[Progress]:
-        def design(scaled: Scaled, _: Any = None) -> LinearDecoder:
+        def design(scaled: ScaledSnapshots, _: Any = None) -> LinearDecoder:
             return LinearDecoder(self.basis(scaled, run.dim), self.symplectic)
 
         if self.learns(options, data.system is not None):
-            prepare = partial(Scaled, data, balance=options["balance"], normalise=True)
+            prepare = partial(ScaledSnapshots, data, balance=options["balance"], normalise=True)
             yield from fit_network(data, run, Training(), prepare, design, "learned")
             return
         began = working_time()
-        decoder = design(Scaled(data, np.arange(len(data)), options["balance"]))
+        decoder = design(ScaledSnapshots(data, np.arange(len(data)), options["balance"]))
         stage = decoder.stage
         model = ReducedModel(decoder, galerkin(data, stage, self.symplectic), Origin.of(run, data, stage))
         yield Progress.finished(model, working_time() - began)
 
 
 POD = LinearMethod(
-    "pod", "POD", "The best orthonormal basis. It ignores the structure.", False, (BALANCE,), bases.pod
+    "pod", "POD", "The best orthonormal basis. It ignores the structure.", False, (BALANCE,), from_svd.pod
 )
 PSD = LinearMethod(
     "psd",
@@ -58,7 +58,7 @@ PSD = LinearMethod(
     "The cotangent lift: one basis for both q and p, weighted by the mass if that is uneven.",
     True,
     (BALANCE, HAMILTONIAN),
-    bases.cotangent_lift,
+    from_svd.cotangent_lift,
 )
 PSD_COMPLEX = LinearMethod(
     "psd-complex",
@@ -66,7 +66,7 @@ PSD_COMPLEX = LinearMethod(
     "The best basis for q + ip.",
     True,
     PSD.options,
-    partial(bases.in_mass_norm, bases.complex_svd),
+    partial(from_svd.in_mass_norm, from_svd.complex_svd),
 )
 PSD_OPTIMIZED = LinearMethod(
     "psd-optimized",
@@ -74,5 +74,5 @@ PSD_OPTIMIZED = LinearMethod(
     "The cotangent lift, improved on the symplectic Stiefel manifold.",
     True,
     PSD.options,
-    partial(bases.in_mass_norm, optimized_basis),
+    partial(from_svd.in_mass_norm, optimized_basis),
 )

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.errors import InputError
 from sympdash.engine.options import Option, check_options
 from sympdash.engine.reduction.progress import Progress
-from sympdash.engine.reduction.snapshots import Snapshots
 
 if TYPE_CHECKING:
     from sympdash.engine.reduction.run import Run

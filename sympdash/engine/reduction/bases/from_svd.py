@@ -1,4 +1,4 @@
-"""Linear bases from snapshots."""
+"""The bases that a singular value decomposition gives."""
 
 from __future__ import annotations
 
@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sympdash.engine.data.snapshots import Snapshots
+from sympdash.engine.data.svd import Spectrum
 from sympdash.engine.errors import InputError
 from sympdash.engine.geometry.symplectic import halves, symplectic_inverse
-from sympdash.engine.reduction.mass import Modes, mass_modes
-from sympdash.engine.reduction.scaled import Scaled
-from sympdash.engine.reduction.snapshots import Snapshots
-from sympdash.engine.reduction.stages import CotangentLift, DenseBasis, Fit
-from sympdash.engine.reduction.svd import Spectrum
+from sympdash.engine.reduction.bases.mass import Modes, mass_modes
+from sympdash.engine.reduction.bases.scaled import ScaledSnapshots
+from sympdash.engine.reduction.stages import CotangentLift, DenseBasis, StageFit
 
 OUTER_MODES = 32
 MASS_HANDICAP = {True: 0.5, False: 1.25}
@@ -35,10 +35,10 @@ def leading(spectrum: Spectrum, dim: int, per_mode: int) -> np.ndarray:
     return spectrum.vectors[:, : dim // per_mode]
 
 
-def pod(data: Scaled, dim: int) -> Fit:
+def pod(data: ScaledSnapshots, dim: int) -> StageFit:
     spectrum = data.state_modes(dim)
     modes = leading(spectrum, dim, 1)
-    return Fit(DenseBasis.scaled(modes, modes.T, data.scales, data.offset), spectrum.values)
+    return StageFit(DenseBasis.scaled(modes, modes.T, data.scales, data.offset), spectrum.values)
 
 
 class _Coverage(NamedTuple):
@@ -48,7 +48,7 @@ class _Coverage(NamedTuple):
     coordinates: np.ndarray
 
 
-def _coverage(data: Scaled, modes: Modes, count: int) -> _Coverage:
+def _coverage(data: ScaledSnapshots, modes: Modes, count: int) -> _Coverage:
     of_q = modes.spectrum.vectors[:, :count]
     of_p = of_q if modes.momentum_modes is None else modes.momentum_modes[:, :count]
     products, overlaps = np.zeros((2, count, count)), np.zeros((2, count))
@@ -65,7 +65,7 @@ def _coverage(data: Scaled, modes: Modes, count: int) -> _Coverage:
     )
 
 
-def _better_mass_modes(data: Scaled, dim: int, count: int) -> Modes | None:
+def _better_mass_modes(data: ScaledSnapshots, dim: int, count: int) -> Modes | None:
     """The modes of an uneven mass, if there is one and they serve better than modes that q and p share."""
     if (massive := mass_modes(data, count)) is None:
         return None
@@ -81,11 +81,11 @@ def _better_mass_modes(data: Scaled, dim: int, count: int) -> Modes | None:
     return massive if MASS_HANDICAP[known] * weighted < plain else None
 
 
-def _lift_modes(data: Scaled, dim: int, count: int) -> Modes:
+def _lift_modes(data: ScaledSnapshots, dim: int, count: int) -> Modes:
     return _better_mass_modes(data, dim, count) or Modes(data.shared_modes(count), None)
 
 
-def _lift(data: Scaled, modes: Modes, count: int) -> Fit:
+def _lift(data: ScaledSnapshots, modes: Modes, count: int) -> StageFit:
     stage = data.lift(modes.spectrum.vectors[:, :count])
     if modes.momentum_modes is not None:
         # These modes are not of unit length, so the scales must bring the coordinates to the data's size.
@@ -94,36 +94,38 @@ def _lift(data: Scaled, modes: Modes, count: int) -> Fit:
         stage = CotangentLift(
             stage.modes, scales, stage.offset, np.ascontiguousarray(modes.momentum_modes[:, :count])
         )
-    return Fit(stage, modes.spectrum.values)
+    return StageFit(stage, modes.spectrum.values)
 
 
-def cotangent_lift(data: Scaled, dim: int) -> Fit:
+def cotangent_lift(data: ScaledSnapshots, dim: int) -> StageFit:
     modes = _lift_modes(data, dim, dim // 2)
     return _lift(data, modes, leading(modes.spectrum, dim, 2).shape[1])
 
 
-def in_mass_norm(basis: Callable[[Scaled, int], Fit], data: Scaled, dim: int) -> Fit:
+def in_mass_norm(
+    basis: Callable[[ScaledSnapshots, int], StageFit], data: ScaledSnapshots, dim: int
+) -> StageFit:
     """A symplectic basis. With an uneven mass it is sought within a large lift, in whose coordinates M = I."""
     if (modes := _better_mass_modes(data, dim, dim + OUTER_MODES)) is None:
         return basis(data, dim)
     outer = _lift(data, modes, modes.spectrum.rank).stage
     within = Snapshots([outer.project(states) for states in data.trajectories], data.source.times)
-    inner = basis(Scaled(within, np.arange(len(within)), balance=True), dim)
+    inner = basis(ScaledSnapshots(within, np.arange(len(within)), balance=True), dim)
     columns = outer.expand(inner.stage.expand(np.eye(dim))).T / outer.unit
-    return Fit(
+    return StageFit(
         DenseBasis.scaled(columns, symplectic_inverse(columns), outer.unit.repeat(2), outer.offset),
         inner.singular_values,
     )
 
 
-def complex_svd(data: Scaled, dim: int) -> Fit:
+def complex_svd(data: ScaledSnapshots, dim: int) -> StageFit:
     spectrum = data.complex_modes(dim // 2)
     modes = leading(spectrum, dim, 2)
     basis = np.block([[modes.real, -modes.imag], [modes.imag, modes.real]])
-    return Fit(data.symplectic_stage(basis), spectrum.values)
+    return StageFit(data.symplectic_stage(basis), spectrum.values)
 
 
-def linear_stage(data: Scaled, dim: int, tolerance: float, fewest: int, most: int) -> Fit:
+def linear_stage(data: ScaledSnapshots, dim: int, tolerance: float, fewest: int, most: int) -> StageFit:
     """The smallest cotangent lift that misses under `tolerance` of q and of p, within bounds on its modes."""
     modes = _lift_modes(data, dim, most)
     leading(modes.spectrum, dim, 2)

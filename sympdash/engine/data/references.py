@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sympdash.engine.reduction.stages import half_norms
+from sympdash.engine.geometry.symplectic import half_norms
 
 ROUNDING = 1e-20
 """A squared size that is this small beside another is only its rounding error."""

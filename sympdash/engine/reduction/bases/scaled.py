@@ -6,17 +6,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from sympdash.engine.data.snapshots import Snapshots
+from sympdash.engine.data.svd import Spectrum, leading_modes
 from sympdash.engine.errors import InputError
-from sympdash.engine.geometry.symplectic import halves, symplectic_inverse
+from sympdash.engine.geometry.symplectic import half_norms, halves, symplectic_inverse
 from sympdash.engine.interruption import interruption_point, slow_property
-from sympdash.engine.reduction.snapshots import Snapshots
-from sympdash.engine.reduction.stages import CotangentLift, DenseBasis, half_norms
-from sympdash.engine.reduction.svd import Spectrum, leading_modes
+from sympdash.engine.reduction.stages import CotangentLift, DenseBasis
 
 BLOCK_NUMBERS = 2**24
 
 
-class Scaled:
+class ScaledSnapshots:
     """The `used` trajectories less an offset and divided by a scale for each half, without a copy of them all.
 
     `balance` evens out q and p by the symplectic map (q, p) → (s q, p / s). `normalise` divides both by one

@@ -19,7 +19,7 @@ import numpy as np
 from sympdash.engine.adjoint.blocks import BlockSolver
 from sympdash.engine.adjoint.problem import (
     Block,
-    Problem,
+    CostProblem,
     block_cost,
     block_gradient,
     block_of,
@@ -59,14 +59,14 @@ class Backward(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Sweeps:
+class Passes:
     """With `traced` the loops over blocks are JAX's. Otherwise they are Python's, and arrays change in place."""
 
     solver: BlockSolver
     memory: str
     traced: bool
 
-    def forward(self, problem: Problem, first: Array, record: bool) -> Forward:
+    def forward(self, problem: CostProblem, first: Array, record: bool) -> Forward:
         def advance(index: Array, carry: Any) -> Any:
             x, cost, path, kept = carry
             block = block_of(problem, index)
@@ -86,7 +86,9 @@ class Sweeps:
         cost = self._xp.where(self._xp.isfinite(last).all(), cost, np.nan)
         return Forward(cost, path[:-1] if record else None, first, last, kept)
 
-    def backward(self, problem: Problem, forward: Forward, wanted: tuple[int, ...], record: bool) -> Backward:
+    def backward(
+        self, problem: CostProblem, forward: Forward, wanted: tuple[int, ...], record: bool
+    ) -> Backward:
         """The costate, and the gradient for those leaves of `problem` whose places are `wanted`."""
         xp = self._xp
 
@@ -112,7 +114,7 @@ class Sweeps:
         return Backward(initial, totals, path[:-1] if record else None, returned)
 
     def _recall(
-        self, problem: Problem, index: Array, block: Block, last: Array, kept: Array
+        self, problem: CostProblem, index: Array, block: Block, last: Array, kept: Array
     ) -> tuple[Any, Any]:
         """The states of a block, once the later blocks are done with."""
         xp, memory = self._xp, self._memory(problem)
@@ -134,7 +136,7 @@ class Sweeps:
         start = xp.tile(kept[self._slot(problem, source)], (problem.block_steps + 1, 1))
         return self._loop(source, index + 1, advance, (start, kept))
 
-    def _slot(self, problem: Problem, index: Array) -> Array:
+    def _slot(self, problem: CostProblem, index: Array) -> Array:
         """Where the first state of a block is kept.
 
         With more blocks than places, that is the number of zeros that end its index in binary. The places then
@@ -144,14 +146,14 @@ class Sweeps:
             return index
         return self._xp.where(index == 0, CHECKPOINTS - 1, self._xp.bitwise_count((index & -index) - 1))
 
-    def _memory(self, problem: Problem) -> str:
+    def _memory(self, problem: CostProblem) -> str:
         return "store" if self.memory == "checkpoints" and problem.blocks == 1 else self.memory
 
     @property
     def _xp(self) -> ModuleType:
         return jnp if self.traced else np
 
-    def _blank(self, problem: Problem, record: bool) -> Array | None:
+    def _blank(self, problem: CostProblem, record: bool) -> Array | None:
         # The spare row takes the rows of a block that do not count.
         return self._xp.zeros((len(problem.times) + 1, problem.dimension)) if record else None
 

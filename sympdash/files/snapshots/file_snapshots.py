@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sympdash.engine.reduction.snapshots import Snapshots
+from sympdash.engine.data.snapshots import Snapshots
 
 
 class FileSnapshots(Snapshots):

@@ -1,4 +1,4 @@
-"""Problem (13): the best linear symplectic basis, by descent on the symplectic Stiefel manifold."""
+"""CostProblem (13): the best linear symplectic basis, by descent on the symplectic Stiefel manifold."""
 
 from __future__ import annotations
 
@@ -13,9 +13,9 @@ from sympdash.engine.geometry.symplectic import (
     symplectic_residual,
 )
 from sympdash.engine.interruption import interruption_point
-from sympdash.engine.reduction.bases import cotangent_lift
-from sympdash.engine.reduction.scaled import Scaled
-from sympdash.engine.reduction.stages import CotangentLift, Fit
+from sympdash.engine.reduction.bases.from_svd import cotangent_lift
+from sympdash.engine.reduction.bases.scaled import ScaledSnapshots
+from sympdash.engine.reduction.stages import CotangentLift, StageFit
 
 MAX_ITERATIONS = 1000
 MAX_DEFECT = 1e-11
@@ -58,7 +58,7 @@ def _descend(basis: np.ndarray, snapshots: np.ndarray) -> np.ndarray:
     return best
 
 
-def optimized_basis(data: Scaled, dim: int) -> Fit:
+def optimized_basis(data: ScaledSnapshots, dim: int) -> StageFit:
     """Started from the cotangent lift, and never worse than it on the data."""
     fit = cotangent_lift(data, dim)
     lift = fit.stage
@@ -68,4 +68,4 @@ def optimized_basis(data: Scaled, dim: int) -> Fit:
     vectors, values, rank = data.state_modes(SUMMARY_MODES + dim)
     found = _descend(start, vectors[:, :rank] * values[:rank] / np.linalg.norm(values))
     basis = min(start, found, key=lambda basis: sum(misfit(basis, block.T)[0] for block in data.blocks()))
-    return Fit(data.symplectic_stage(basis), fit.singular_values)
+    return StageFit(data.symplectic_stage(basis), fit.singular_values)

@@ -13,10 +13,10 @@ import numpy as np
 from scipy.linalg import lapack, solve_triangular
 from scipy.sparse.linalg import LinearOperator, cg
 
+from sympdash.engine.data.svd import Spectrum, leading_modes
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.geometry.symplectic import halves, join
-from sympdash.engine.reduction.scaled import Scaled
-from sympdash.engine.reduction.svd import Spectrum, leading_modes
+from sympdash.engine.reduction.bases.scaled import ScaledSnapshots
 
 SMALL_MOMENTUM = 1e-5
 """Of the data's. Any smooth kinetic energy is quadratic there."""
@@ -38,7 +38,7 @@ class Modes(NamedTuple):
     """None where they are Φ itself."""
 
 
-def mass_modes(data: Scaled, count: int) -> Modes | None:
+def mass_modes(data: ScaledSnapshots, count: int) -> Modes | None:
     """Up to `count` modes, or None where there is no sign of such a mass."""
     source = data.source
     if source.system is None:
@@ -69,7 +69,7 @@ def uneven_inverse_mass(system: System, states: np.ndarray, theta: np.ndarray) -
     return inverse_mass if uneven and np.linalg.norm(at(other_q)(p) - velocity) <= limit else None
 
 
-def _from_system(data: Scaled, count: int, inverse_mass: Rows) -> Modes | None:
+def _from_system(data: ScaledSnapshots, count: int, inverse_mass: Rows) -> Modes | None:
     # The rows' norms stand in for the diagonal, which they are for a lumped mass.
     signs = np.random.default_rng(0).choice([-1.0, 1.0], (16, data.size))
     diagonal = np.sqrt(np.mean(inverse_mass(signs) ** 2, axis=0))
@@ -108,7 +108,7 @@ def _from_system(data: Scaled, count: int, inverse_mass: Rows) -> Modes | None:
     return _normalised(spectrum, rows.T @ turn, momenta.T @ turn)
 
 
-def _from_differences(data: Scaled, count: int) -> Modes | None:
+def _from_differences(data: ScaledSnapshots, count: int) -> Modes | None:
     """MΦ by regressing p on Φᵀq̇, both in the middle of each step."""
 
     def steps() -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
@@ -132,7 +132,7 @@ def _from_differences(data: Scaled, count: int) -> Modes | None:
 
 
 def _position_modes(
-    pairs: Callable[[], Iterator[tuple[np.ndarray, np.ndarray]]], data: Scaled, count: int
+    pairs: Callable[[], Iterator[tuple[np.ndarray, np.ndarray]]], data: ScaledSnapshots, count: int
 ) -> Spectrum:
     """Of positions and velocities, scaled to one size."""
     norms = np.sqrt(np.sum([[np.vdot(rows, rows) for rows in pair] for pair in pairs()], axis=0))

@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 
 from sympdash.engine.arrays import finite_array
+from sympdash.engine.data.consistency import check_solves
+from sympdash.engine.data.sampling import Sampling
 from sympdash.engine.dynamics.declarations import check_grid, check_names
 from sympdash.engine.dynamics.model import check_numbers
 from sympdash.engine.dynamics.system import System
@@ -17,8 +19,6 @@ from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import Diverged, InputError
 from sympdash.engine.integrators.steppers import advance
 from sympdash.engine.integrators.time_grid import check_times
-from sympdash.engine.reduction.consistency import check_solves
-from sympdash.engine.reduction.sampling import Sampling
 
 FEWEST_TO_HOLD_OUT = 5
 MOST_HELD_OUT = 8

@@ -12,16 +12,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from sympdash.engine.data.references import References, typical_motion
+from sympdash.engine.data.svd import leading_modes
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import InputError
 from sympdash.engine.geometry.symplectic import halves, join
 from sympdash.engine.integrators.time_grid import pieces, subdivided
 from sympdash.engine.interruption import slow_property
-from sympdash.engine.reduction.references import References, typical_motion
-from sympdash.engine.reduction.svd import leading_modes
 
 if TYPE_CHECKING:
-    from sympdash.engine.reduction.snapshots import Snapshots
+    from sympdash.engine.data.snapshots import Snapshots
 
 TRAJECTORIES = 3
 MOST_STEPS = 2000
@@ -45,7 +45,7 @@ def check_solves(data: Snapshots, system: System) -> None:
     for index in checked:
         controls = None if data.controls is None else data.controls[index, :last]
         states, times = data.states[index, : last + 1], data.times[: last + 1]
-        record = _Record(system, states, times, data.thetas[index], controls, typical, most_noise)
+        record = _Recording(system, states, times, data.thetas[index], controls, typical, most_noise)
         if record.excess > 1:
             raise InputError(
                 f"These snapshots do not solve their system: solved from its first state, trajectory {index} "
@@ -55,7 +55,7 @@ def check_solves(data: Snapshots, system: System) -> None:
 
 
 @dataclass(frozen=True, eq=False)
-class _Record:
+class _Recording:
     """One trajectory. Distances are root mean squares from the start up to each time, with four columns.
 
     They are for q and p, and then for each along its leading modes alone. Those stay sharp on a stiff system, which
@@ -155,7 +155,7 @@ def _roughness(rows: np.ndarray) -> float:
     return math.sqrt(np.mean(np.diff(rows, DIFFERENCE_ORDER, axis=0) ** 2) / gain)
 
 
-def _likely_cause(record: _Record) -> str:
+def _likely_cause(record: _Recording) -> str:
     states, times = record.states, record.times
     q, p = halves(states)
     rearranged = {

@@ -1,0 +1,1 @@
+"""Snapshots, where they are taken, and what is measured on them."""

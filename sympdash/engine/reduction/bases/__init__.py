@@ -1,0 +1,1 @@
+"""Linear bases from snapshots."""
