@@ -13,8 +13,8 @@ from typing import Any
 import sympdash as sd
 from benchmarks.common import in_new_process, peak_bytes
 from sympdash.app.jobs.memory import Demand
-from sympdash.app.state.workbench.problem import Case, system_problem
-from sympdash.app.state.workbench.scene import Contender, solve_scene
+from sympdash.app.state.workbench.scene import ComparedRun, solve_scene
+from sympdash.app.state.workbench.testbed import Case, system_testbed
 from sympdash.engine.data.sampling import Sampling
 from sympdash.engine.reduction.api import run_training
 from tests.support.markdown import print_table
@@ -49,13 +49,13 @@ def measure(case: dict[str, Any]) -> list[int]:
     system = sd.SYSTEMS[name](**({"nodes": options.pop("nodes")} if "nodes" in options else {}))
     options |= {"steps": 2} if sd.METHODS[method].trained else {}
     run = sd.Run.describe(system, method, dim, sampling=Sampling(count=count), **options)
-    demand, problem = Demand.of(run, system), system_problem(system)
+    demand, testbed = Demand.of(run, system), system_testbed(system)
     sd.reduce(
         sd.LinearWave(nodes=20), depth=1, steps=1
     )  # A server has loaded its libraries and its compiler.
     running, model = peak_bytes(lambda: [progress.best for progress in run_training(run, system)][-1])
-    shown = Case(tuple((slider.name, slider.default) for slider in problem.sliders), horizon)
-    solving, _ = peak_bytes(lambda: solve_scene(problem, shown, (Contender(run, model),), run))
+    shown = Case(tuple((slider.name, slider.default) for slider in testbed.sliders), horizon)
+    solving, _ = peak_bytes(lambda: solve_scene(testbed, shown, (ComparedRun(run, model),), run))
     return [demand.run_bytes(), running, Demand.of_solving(system, [model], horizon).solve_bytes(), solving]
 
 

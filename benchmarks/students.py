@@ -151,7 +151,7 @@ class Lecture:
             "Switch": {"value": not values.get("value")},
             "TabMenu": {"active": self.random.randrange(TABS)},
             "Accordion": {"active": [choice([0, 1])]},
-            "Question": {"revealed": not values.get("revealed")},
+            "Quiz": {"revealed": not values.get("revealed")},
             "Toolbar": {"page": choice(list(PAGES))},
         }.get(kind, {})
 

@@ -41,7 +41,7 @@ def _steps(system: System | None) -> Iterator[str]:
         if progress.validation is not None:
             break
     for experiment in (CalibrationExperiment, ControlExperiment):
-        yield from ("inverse" for _ in answer(experiment(Visitor()).question()))
+        yield from ("inverse" for _ in answer(experiment(Visitor()).request()))
     yield from (_build(slug, system) for slug in PAGES if slug not in first)
 
 

@@ -24,8 +24,8 @@ from sympdash.engine.systems import SYSTEMS
 from sympdash.files.atomic import write_atomically
 from sympdash.interrupts import INTERRUPTED
 from sympdash.studies.api import executor_at
-from sympdash.studies.chart import MAX_PANELS
 from sympdash.studies.execute import Executor, execute
+from sympdash.studies.figure import MAX_PANELS
 from sympdash.studies.lists import parse_dims, parse_seeds
 from sympdash.studies.presets import PRESETS, Preset
 from sympdash.studies.result import Result

@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import NullLocator
 
-from sympdash.studies.chart import OUTSIDE_COLOR, Chart, Series, Style
+from sympdash.studies.figure import OUTSIDE_COLOR, ErrorCurve, ErrorFigure, Style
 
 if TYPE_CHECKING:
     from sympdash.studies.results import Results
@@ -37,7 +37,7 @@ _ONE_AT_A_TIME = threading.Lock()  # Matplotlib's settings belong to the whole p
 
 
 def to_svg(results: Results) -> str:
-    chart = Chart.of(results)
+    chart = ErrorFigure.of(results)
     columns = min(2, len(chart.panels))
     rows = math.ceil(len(chart.panels) / columns)
     height = max(2.9, 0.34 * len(chart.ticks) + 0.8) if chart.ladder else 2.9
@@ -45,8 +45,8 @@ def to_svg(results: Results) -> str:
         figure = Figure((4.2 * columns + 2.6, height * rows + 0.4), layout="constrained")
         for index, (title, panel) in enumerate(chart.panels.items()):
             axes = figure.add_subplot(rows, columns, index + 1)
-            for series in panel:
-                _draw(axes, chart, series)
+            for curve in panel:
+                _draw(axes, chart, curve)
             _frame(axes, chart, title, first_column=index % columns == 0)
         handles, names = zip(*_legend(chart), strict=True)
         place: Any = "outside lower center" if chart.ladder else "outside right center"
@@ -60,9 +60,9 @@ def _line(style: Style, measure: str) -> dict[str, Any]:
     return {"color": style.color, "marker": _MARKERS[style.shape], "markersize": 5} | _LINES[measure]
 
 
-def _draw(axes: Any, chart: Chart, series: Series) -> None:
-    style = chart.styles[series.label]
-    for marks in series.stretches:
+def _draw(axes: Any, chart: ErrorFigure, curve: ErrorCurve) -> None:
+    style = chart.styles[curve.label]
+    for marks in curve.stretches:
         places, _, medians, lows, highs = zip(*marks, strict=True)
         if len(marks) > 1:
             axes.fill_between(places, lows, highs, color=style.color, alpha=0.18, linewidth=0)
@@ -74,12 +74,12 @@ def _draw(axes: Any, chart: Chart, series: Series) -> None:
                 linewidth=7,
                 solid_capstyle="butt",
             )
-        axes.plot(*chart.oriented(places, medians), **_line(style, series.measure))
-    levels = [chart.diverged_level] * len(series.diverged)
-    axes.plot(*chart.oriented(list(series.diverged), levels), color=style.color, **_DIVERGED)
+        axes.plot(*chart.oriented(places, medians), **_line(style, curve.measure))
+    levels = [chart.diverged_level] * len(curve.diverged)
+    axes.plot(*chart.oriented(list(curve.diverged), levels), color=style.color, **_DIVERGED)
 
 
-def _frame(axes: Any, chart: Chart, title: str, first_column: bool) -> None:
+def _frame(axes: Any, chart: ErrorFigure, title: str, first_column: bool) -> None:
     axes.set(**dict(zip(("xscale", "yscale"), chart.oriented("linear", "log"), strict=True)))
     ticks = chart.oriented(chart.ticks, chart.error_ticks)
     for axis, marked, label in zip((axes.xaxis, axes.yaxis), ticks, chart.axis_labels, strict=True):
@@ -93,7 +93,7 @@ def _frame(axes: Any, chart: Chart, title: str, first_column: bool) -> None:
     axes.grid(color="#dddddd", linewidth=0.6)
 
 
-def _legend(chart: Chart) -> list[tuple[Any, str]]:
+def _legend(chart: ErrorFigure) -> list[tuple[Any, str]]:
     named = {} if chart.ladder else chart.styles
     entries: list[tuple[Any, str]] = [
         (Line2D([], [], **_line(style, "reduction")), label.replace(":", ":\n  "))

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 import sympdash as sd
-from sympdash.studies.chart import Chart
+from sympdash.studies.figure import ErrorFigure
 from sympdash.studies.result import Result
 from sympdash.studies.results import MEASURES, Results
 from sympdash.studies.sweep import Sweep
@@ -49,7 +49,7 @@ def test_the_summary_counts_a_diverged_seed_as_the_worst(results):
 
 
 def test_bands_span_the_seeds_and_no_line_bridges_a_divergence(results):
-    chart = Chart.of(results)
+    chart = ErrorFigure.of(results)
     assert list(chart.panels) == ["μ = 0.5", "μ = 0.6"]
     projection, reduction = chart.panels["μ = 0.5"]
     assert [[(m.dim, m.low, m.median, m.high) for m in marks] for marks in reduction.stretches] == [
@@ -64,14 +64,14 @@ def test_bands_span_the_seeds_and_no_line_bridges_a_divergence(results):
 
 @pytest.mark.parametrize("reductions", [[0, 0, 0], [1e300, 1, math.nan], [0.011, 0.012, 0.013]])
 def test_any_error_has_a_place_on_the_log_axis(reductions):
-    chart = Chart.of(invented("sae", 2, {2: reductions}))
-    marks = [mark for panel in chart.panels.values() for series in panel for mark in series.marks]
+    chart = ErrorFigure.of(invented("sae", 2, {2: reductions}))
+    marks = [mark for panel in chart.panels.values() for curve in panel for mark in curve.marks]
     assert all(0 < chart.errors[0] < mark.low <= mark.high < chart.errors[1] < math.inf for mark in marks)
     assert 2 <= len(chart.error_ticks) <= 8
 
 
 def test_variants_of_one_method_get_colours_of_their_own():
-    chart = Chart.of(invented(["sae", "sae:depth=2", "pod"], [2, 4], {2: [1, 1, 1], 4: [1, 1, 1]}))
+    chart = ErrorFigure.of(invented(["sae", "sae:depth=2", "pod"], [2, 4], {2: [1, 1, 1], 4: [1, 1, 1]}))
     assert len({style.color for style in chart.styles.values()}) == 3
 
 
@@ -101,7 +101,7 @@ def test_the_svg_has_its_legend_and_labels_as_text(results):
 
 def test_with_one_dimension_the_methods_name_the_axis():
     results = invented({"first": "sae", "second": "sae:depth=2"}, 4, {4: [0.1, 0.2, None]})
-    assert Chart.of(results).ticks == {0: "first", 1: "second"}
+    assert ErrorFigure.of(results).ticks == {0: "first", 1: "second"}
     assert texts(results.to_svg()) >= {"first", "second", "μ = 0.5, 2n = 4", "diverged"}
 
 

@@ -23,7 +23,7 @@ def draw(kinds: Mapping[str, Callable[..., Any]], kind: str, /, *subjects: Any) 
     return chosen(*subjects)
 
 
-def spread(axis: np.ndarray, most: int) -> np.ndarray:
+def evenly_along(axis: np.ndarray, most: int) -> np.ndarray:
     """At most `most` indices of the entries nearest to an even spacing of `axis`, which is monotonic."""
     order = np.argsort(axis)
     even = np.linspace(axis[order[0]], axis[order[-1]], min(len(axis), most))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sympdash.app.components import theme
-from sympdash.app.notebook.elements import IMAGE_SIDE, curve, draw, image, panel, side_by_side, spread
+from sympdash.app.notebook.elements import IMAGE_SIDE, curve, draw, evenly_along, image, panel, side_by_side
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import InputError
 from sympdash.engine.geometry.symplectic import halves
@@ -28,7 +28,7 @@ def color_of(trajectory: Trajectory) -> str:
 def field_image(trajectory: Trajectory, index: int, title: str) -> Any:
     """q on a two-dimensional grid at one time."""
     y, x = trajectory.model.grid
-    rows, columns = spread(y, IMAGE_SIDE), spread(x, IMAGE_SIDE)
+    rows, columns = evenly_along(y, IMAGE_SIDE), evenly_along(x, IMAGE_SIDE)
     q = halves(trajectory.states_at(index))[0].reshape(len(y), len(x))
     title = f"{title} at t = {trajectory.times[index]:.3g}"
     picture = image(x[columns], y[rows], q[np.ix_(rows, columns)], ["x", "y", "q"], title)
@@ -47,8 +47,8 @@ def _state(trajectory: Trajectory) -> Any:
             for name, values in zip("qp", halves(trajectory.states), strict=True)
         )
     if len(grid) == 2:
-        return side_by_side(field_image(trajectory, index, "q") for index in spread(times, MOMENTS))
-    nodes, rows = spread(grid[0], IMAGE_SIDE), spread(times, IMAGE_SIDE)
+        return side_by_side(field_image(trajectory, index, "q") for index in evenly_along(times, MOMENTS))
+    nodes, rows = evenly_along(grid[0], IMAGE_SIDE), evenly_along(times, IMAGE_SIDE)
     return side_by_side(
         image(grid[0][nodes], times[rows], trajectory.read(nodes + first)[rows], ["x", "t", name], name)
         for name, first in (("q", 0), ("p", size))
@@ -59,7 +59,9 @@ def _phase(trajectory: Trajectory) -> Any:
     latent = trajectory.latent
     q, p = halves(trajectory.states if latent is None else latent)
     # The first latent pairs matter most; the nodes of a full state are sampled across it.
-    pairs = spread(np.arange(q.shape[1]), MOMENTS) if latent is None else range(min(q.shape[1], MOMENTS))
+    pairs = (
+        evenly_along(np.arange(q.shape[1]), MOMENTS) if latent is None else range(min(q.shape[1], MOMENTS))
+    )
     noun = "Node" if latent is None else "Latent pair"
     return side_by_side(
         panel(

@@ -20,8 +20,8 @@ from sympdash.app.jobs.visitor import Visitor
 from sympdash.app.jobs.visitors import Visitors
 from sympdash.app.state.study import Study
 from sympdash.app.state.workbench.bench import Workbench
-from sympdash.app.state.workbench.problem import Case, system_problem
-from sympdash.app.state.workbench.scene import Contender, solve_scene
+from sympdash.app.state.workbench.scene import ComparedRun, solve_scene
+from sympdash.app.state.workbench.testbed import Case, system_testbed
 from sympdash.app.state.workbench.uploads import add_upload, uploads_of
 from sympdash.engine.data.sampling import Sampling
 from sympdash.engine.data.snapshots import sample
@@ -48,7 +48,7 @@ def test_a_solve_that_is_too_large_never_starts_and_the_page_says_what_would_fit
     bench.refresh()
     assert not bench.visitor.queue._jobs
     assert re.search(r"needs about 1\d\.\d GB .* gives one job 1.75 GB", bench.scene.message)
-    assert [contender.note for contender in bench.scene.contenders] == [""] * 3
+    assert [one.note for one in bench.scene.compared] == [""] * 3
     nodes = advised(bench.scene.message, "{} nodes")
     bench.close()
     bench.visitor.admit(Demand.of_solving(sd.TodaLattice(nodes), [], 3), Demand.solve_bytes)
@@ -61,7 +61,7 @@ def test_a_solve_that_is_too_large_never_starts_and_the_page_says_what_would_fit
 def test_a_training_that_is_too_large_is_refused_with_each_change_that_would_do(bench):
     options = {"width": 2048, "depth": 32, "batch_size": 8192}
     bench.settings.options = options
-    note = bench.wait().contenders[-1].note
+    note = bench.wait().compared[-1].note
     assert len(bench.scene.results) == 2
     with pytest.raises(sd.InputError, match=r"needs about 3\d\.?\d? GB") as refusal:
         bench.train()
@@ -69,7 +69,7 @@ def test_a_training_that_is_too_large_is_refused_with_each_change_that_would_do(
     assert "nodes" not in note
     for name in options:
         bench.settings.options = options | {name: advised(note, f"a {name.replace('_', ' ')} of {{}}")}
-        assert bench.wait().contenders[-1].note == "Not trained yet. Press Train."
+        assert bench.wait().compared[-1].note == "Not trained yet. Press Train."
 
 
 def test_a_studys_run_that_is_too_large_fails_alone_and_names_no_control_that_the_page_lacks():
@@ -124,7 +124,7 @@ def test_the_estimates_cover_the_arrays_of_a_linear_model_without_doubling_them(
     run = sd.Run.describe(system, method, 8, sampling=Sampling(count=count))
     progress, peak = traced_peak(lambda: next(run_training(run, sample(system, run.sampling))))
     assert peak <= Demand.of(run, system).run_bytes() <= 2.5 * peak
-    shown = system_problem(system), Case((("mu", 0.5),), 2), (Contender(run, progress.model),), run
+    shown = system_testbed(system), Case((("mu", 0.5),), 2), (ComparedRun(run, progress.model),), run
     _, peak = traced_peak(lambda: solve_scene(*shown))
     assert peak <= Demand.of_solving(system, [progress.model], 2).solve_bytes() <= 2 * peak
 
@@ -137,7 +137,7 @@ def test_a_page_says_when_it_waits_for_memory():
     bench.settings.system_settings = {"nodes": 23}
     for _ in range(2):
         bench.refresh()
-    assert "Waiting for memory" in bench.scene.contenders[0].note
+    assert "Waiting for memory" in bench.scene.compared[0].note
     assert "Waiting for memory" in bench.scene.message
     hog.cancel()
     assert (len(bench.wait().results), bench.scene.message) == (2, "")

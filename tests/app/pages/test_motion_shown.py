@@ -13,7 +13,7 @@ from sympdash.app.pages.workbench.runs import Runs
 from sympdash.app.pages.workbench.summary import summary
 from sympdash.app.state.workbench.bench import Workbench
 from sympdash.cli.sweep import _print
-from sympdash.studies.chart import Chart
+from sympdash.studies.figure import ErrorFigure
 
 
 def springs(rest):
@@ -45,7 +45,7 @@ def test_cards_and_tables_show_motion_only_where_reduction_hides_it(rest, shown,
 
     results = sd.sweep(system, "psd", 2)
     plots = ErrorPlots()
-    plots.show(chart := Chart.of(results))
+    plots.show(chart := ErrorFigure.of(results))
     _print(results)
     for output in (text.table(results, chart), plots.key.object, capsys.readouterr().out):
         assert ("motion" in output) == shown

@@ -69,7 +69,7 @@ def test_only_the_latest_settings_are_answered_and_they_wait_for_no_training():
             tickets.append(experiment._ticket)
         assert all(ticket.status.finished for ticket in tickets[:-1])
         experiment.wait()
-        assert (experiment.record.question.weight, training.status.state) == (1.0, State.RUNNING)
+        assert (experiment.record.request.weight, training.status.state) == (1.0, State.RUNNING)
     finally:
         release.set()
 

@@ -14,8 +14,8 @@ from sympdash.app.jobs.queue import JobQueue, State
 from sympdash.app.jobs.visitor import Visitor
 from sympdash.app.state.workbench.bench import Workbench
 from sympdash.app.state.workbench.run_table import RunTable
-from sympdash.app.state.workbench.series import error_map, spread
 from sympdash.app.state.workbench.settings import Settings
+from sympdash.app.state.workbench.thinning import error_map, even_indices
 from sympdash.files import model_file
 from sympdash.files.shipped import shipped_model
 
@@ -31,7 +31,7 @@ def bench():
 
 
 def errors(scene):
-    return {run.method: series.errors for run, series in scene.results.items()}
+    return {run.method: thinned.errors for run, thinned in scene.results.items()}
 
 
 def springs(**parameters):
@@ -115,7 +115,7 @@ def test_pause_resume_cancel_and_reload(bench):
     bench.pause()
     paused = bench.status
     assert paused.state is State.PAUSED
-    assert bench.wait().contenders[-1].model is paused.record.model
+    assert bench.wait().compared[-1].model is paused.record.model
 
     reloaded = Workbench(bench.visitor)
     reloaded.find_unfinished()
@@ -169,7 +169,7 @@ def test_a_link_restores_every_setting(bench):
     for key, apply in restored.link_setters():
         if key in texts:
             apply(texts.pop(key))
-    assert (restored.choice, texts) == (bench.settings.choice, {})
+    assert (restored.selection, texts) == (bench.settings.selection, {})
 
 
 @pytest.mark.parametrize("ranges", [{}, {"k": (1.0, 2.0)}, {"k": (1.0, 2.0), "m": (0.5, 1.0)}])
@@ -218,20 +218,20 @@ def test_a_large_field_is_thinned_but_measured_whole(bench):
         system="membrane", system_settings={"nodes": 50}, sampling={"count": 2}, method="psd"
     )
     scene = bench.wait()
-    series = scene.series(scene.chosen)
+    thinned = scene.thinned(scene.chosen)
     truth = sd.Membrane(nodes=50).solve(mu=0.51)
-    assert series.q.shape == (80, 48, 48)
-    kept = spread(50, 48)
+    assert thinned.q.shape == (80, 48, 48)
+    kept = even_indices(50, 48)
     np.testing.assert_allclose(scene.truth.q[-1], truth.q[-1].reshape(50, 50)[kept][:, kept], atol=1e-6)
-    assert dataclasses.astuple(series.errors) == pytest.approx(
+    assert dataclasses.astuple(thinned.errors) == pytest.approx(
         dataclasses.astuple(bench.model.errors(against=truth))
     )
-    assert error_map(series, scene.truth).shape == (80, 48)
+    assert error_map(thinned, scene.truth).shape == (80, 48)
 
 
 @given(st.integers(2, 10**6), st.integers(2, 600))
 def test_thinning_keeps_both_ends_and_repeats_nothing(count, most):
-    kept = spread(count, most)
+    kept = even_indices(count, most)
     assert (kept[0], kept[-1], len(kept)) == (0, count - 1, min(count, most))
     assert (np.diff(kept) > 0).all()
 

@@ -45,13 +45,13 @@ def train(bench, **settings):
 
 def card(bench):
     scene = bench.wait()
-    return scene.series(scene.chosen).errors
+    return scene.thinned(scene.chosen).errors
 
 
 def assert_the_script_gives_the_card(bench):
-    shown, choice = card(bench), bench.settings.choice
+    shown, selection = card(bench), bench.settings.selection
     with open("again.py", "w", encoding="utf-8") as file:
-        file.write(script_for(bench.entry, choice.problem, choice.case))
+        file.write(script_for(bench.entry, selection.testbed, selection.case))
     found = runpy.run_path("again.py")["errors"]
     assert (found.projection, found.reduction) == pytest.approx((shown.projection, shown.reduction))
 
@@ -112,7 +112,7 @@ def test_uploads_together_stay_within_the_limit_and_a_run_keeps_the_name_of_its_
     bench.visitor.limits = Limits(upload_bytes=upload(bench, "first.npz", 7).states.nbytes)
     train(bench, method="pod")
     upload(bench, "second.npz", 5)
-    assert [problem.label for problem in bench.settings.brought.values()] == ["second.npz"]
+    assert [testbed.label for testbed in bench.settings.brought.values()] == ["second.npz"]
     assert RunTable(bench).complete_rows()[1]["system"] == "first.npz"
 
 

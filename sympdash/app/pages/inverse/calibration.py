@@ -10,10 +10,10 @@ from bokeh.events import Tap
 from bokeh.models import ColumnDataSource
 
 from sympdash.app.components import theme
+from sympdash.app.components.controls import control
 from sympdash.app.components.player import Player
 from sympdash.app.pages.inverse.experiment import ExperimentView, one_line, table
 from sympdash.app.pages.lessons import markup
-from sympdash.app.pages.lessons.controls import control
 from sympdash.app.pages.lessons.plots import Chart, padded
 from sympdash.app.state.inverse.calibration import METHODS, WAVE, CalibrationExperiment, Estimate, Estimates
 
@@ -128,17 +128,17 @@ class CalibrationView(ExperimentView):
         return "How fast is the wave?", f"{truth} Each model sees only the noisy sensors."
 
     def draw(self, record: Estimates) -> None:
-        experiment, found, question = self.experiment, record.by_method, record.question
-        truth = None if experiment.secret or question.mu != experiment.mu else question.mu
+        experiment, found, request = self.experiment, record.by_method, record.request
+        truth = None if experiment.secret or request.mu != experiment.mu else request.mu
         frames = 2 + max((len(estimate.readings) for estimate in found.values()), default=0)
         misfits = [t.misfit for e in found.values() for t in e.calibration.scan if np.isfinite(t.misfit)]
         for method, descent in self._descents.items():
             descent.draw(found.get(method), truth, 1.1 * max(misfits, default=0) or 1, frames)
 
-        rows = _ROW_HEIGHT * np.arange(len(question.sensors))
+        rows = _ROW_HEIGHT * np.arange(len(request.sensors))
         times = one_line(np.tile(record.truth.times[:, None], len(rows)))
         self._traces.frame((0, WAVE.t_end), (-0.4, rows[-1] + _ROW_HEIGHT))
-        labels = {row: str(sensor) for row, sensor in zip(rows.tolist(), question.sensors, strict=True)}
+        labels = {row: str(sensor) for row, sensor in zip(rows.tolist(), request.sensors, strict=True)}
         self._traces.figure.yaxis.update(ticker=list(labels), major_label_overrides=labels)
         self._traces.show(times, observed=one_line(record.observations + rows))
         for method, track in self._fits.items():

@@ -8,9 +8,9 @@ from bokeh.models import LinearColorMapper, PrintfTickFormatter
 from bokeh.palettes import interp_palette
 
 from sympdash.app.components import theme
+from sympdash.app.components.controls import control
 from sympdash.app.pages.inverse.experiment import ExperimentView, table
 from sympdash.app.pages.lessons import markup
-from sympdash.app.pages.lessons.controls import control
 from sympdash.app.pages.lessons.plots import Chart, decades, padded
 from sympdash.app.state.inverse.control import ACTUATORS, ControlExperiment, Convergence
 from sympdash.engine.applications.control import Control
@@ -76,7 +76,7 @@ class ControlView(ExperimentView):
         )
 
     def draw(self, record: Convergence) -> None:
-        wave, result = record.question.dim is not None, record.control
+        wave, result = record.request.dim is not None, record.control
         t_end, iterations = result.replay.times[-1], record.iterations
         shown = (np.empty((0, 0, 0)) if wave else record.states, record.costates, record.controls)
         for chart, tracks, frames in zip(self._curves, self._tracks, shown, strict=True):
@@ -107,7 +107,7 @@ class ControlView(ExperimentView):
         self._energy.frame((0, t_end), (0, 1.1 * record.energy.max()))
         self._energy.show(result.replay.times, energy=record.energy)
 
-        rows = [_row("psd", f"PSD, dimension {record.question.dim}", result, best)] if wave else []
+        rows = [_row("psd", f"PSD, dimension {record.request.dim}", result, best)] if wave else []
         self._table.object = table(
             [
                 "Optimised on",
@@ -129,7 +129,7 @@ class ControlView(ExperimentView):
 
     def _draw_picture(self, record: Convergence, t_end: float) -> None:
         chart = self._curves[0]
-        if record.question.dim is None:
+        if record.request.dim is None:
             chart.figure.title.text, chart.figure.yaxis.axis_label = "State q", ""
             self._picture.clear()
             return

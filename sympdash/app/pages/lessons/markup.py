@@ -9,7 +9,7 @@ import panel as pn
 
 from sympdash.app.components import theme
 from sympdash.app.state.lessons.lesson import percent
-from sympdash.app.state.lessons.linear import Trial
+from sympdash.app.state.lessons.linear import Assessment
 
 _CSS = """
 .key { display: flex; flex-wrap: wrap; gap: 0 1.2em; }
@@ -56,7 +56,7 @@ def matrix(values: np.ndarray, rows: Sequence[str] = ()) -> str:
     )
 
 
-def scores(trials: Iterable[Trial]) -> str:
+def scores(trials: Iterable[Assessment]) -> str:
     rows = ""
     for trial in trials:
         figures = [percent(trial.projection), percent(trial.reduction), percent(trial.energy_drift)]

@@ -14,7 +14,7 @@ from sympdash.app.components.player import Player
 from sympdash.app.jobs.latest import Latest
 from sympdash.app.jobs.queue import QUEUE
 from sympdash.app.pages.lessons.plots import filling
-from sympdash.app.pages.lessons.question import ANSWER, Question
+from sympdash.app.pages.lessons.quiz import ANSWER, Quiz
 from sympdash.app.pages.page import Context, PageView
 from sympdash.app.state.lessons.lesson import Lesson
 from sympdash.engine.errors import InputError
@@ -33,14 +33,14 @@ class LessonPage(PageView):
         self.player = Player(margin=(0, 10))
         context.link.keep(lesson, [*lesson.settings(), "revealed", "guess"])
         context.link.keep(self.player, ["playing", "position"])
-        self._question = Question(
+        self._quiz = Quiz(
             title=lesson.title,
             revealed=lesson.revealed,
             guess=lesson.guess,
             sizing_mode="stretch_width",
             margin=(4, 10, 8, 10),
         )
-        self._question.link(lesson, revealed="revealed", guess="guess", bidirectional=True)
+        self._quiz.link(lesson, revealed="revealed", guess="guess", bidirectional=True)
         self._problem = theme.prose(visible=False)
         self._sections = theme.prose(css=_SECTIONS_CSS)
         self._stage = filling(pn.Column(*self.stage(), self.player, sizing_mode="stretch_width"))
@@ -48,7 +48,7 @@ class LessonPage(PageView):
             self.answer_block(self._sections, *self.findings()), sizing_mode="stretch_width"
         )
         first_screen = pn.Column(
-            self._question, self._problem, self._stage, sizing_mode="stretch_width", stylesheets=[_SCREEN_CSS]
+            self._quiz, self._problem, self._stage, sizing_mode="stretch_width", stylesheets=[_SCREEN_CSS]
         )
         self._body = pn.Column(
             first_screen, self._findings, sizing_mode="stretch_width", stylesheets=[_STALE_CSS]
@@ -85,7 +85,7 @@ class LessonPage(PageView):
 
     def sidebar(self) -> list[Any]:
         # An exported lesson has no controls, and must not load their library.
-        from sympdash.app.pages.lessons.controls import control, reset_button
+        from sympdash.app.components.controls import control, reset_button
 
         controls = [control(self.lesson, name) for name in self.lesson.settings()]
         return [*controls, reset_button(self.context.link.reset)]
@@ -117,7 +117,7 @@ class LessonPage(PageView):
             if problem is None:
                 self._tell(result)
             else:
-                self._question.words = {}
+                self._quiz.words = {}
                 self._problem.object = theme.notice(problem)
             self._problem.visible = problem is not None
             self._stage.visible = self._findings.visible = problem is None
@@ -129,7 +129,7 @@ class LessonPage(PageView):
 
     def _tell(self, result: Any) -> None:
         story = result.story
-        self._question.tell(story)
+        self._quiz.tell(story)
         self._sections.object = '<div class="sections">{}</div>'.format(
             "".join(
                 f"<section><h3>{theme.as_text(heading)}</h3><p>{theme.as_text(text)}</p></section>"

@@ -10,11 +10,11 @@ import panel as pn
 from sympdash.app.components import theme
 from sympdash.app.components.player import Track
 from sympdash.app.pages.lessons import markup
+from sympdash.app.pages.lessons.camera import Camera, empty_source, in_box
 from sympdash.app.pages.lessons.page import LessonPage
 from sympdash.app.pages.lessons.plots import Chart, filling, side_by_side
-from sympdash.app.pages.lessons.scene import Camera, empty_source, in_box
 from sympdash.app.state.lessons.lesson import percent
-from sympdash.app.state.lessons.linear import Trial
+from sympdash.app.state.lessons.linear import Assessment
 from sympdash.app.state.lessons.torus import COORDINATES, EMBEDDING_AXES, Torus, TorusLesson, embed, pace
 
 _TIME_PER_SECOND = 4.0
@@ -66,7 +66,7 @@ class _Side:
             },
         )
 
-    def draw(self, model: Trial, times: np.ndarray, extent: np.ndarray) -> None:
+    def draw(self, model: Assessment, times: np.ndarray, extent: np.ndarray) -> None:
         fitted, predicted = in_box(embed(model.fitted), extent), in_box(embed(model.predicted), extent)
         self.projection.data, self.path.data = fitted, predicted
         self.trail.share = min(1.0, _TRAIL_TIME / times[-1])

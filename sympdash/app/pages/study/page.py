@@ -18,7 +18,7 @@ from sympdash.app.pages.study.plots import ErrorPlots
 from sympdash.app.session import current_visitor
 from sympdash.app.state.study import SETTINGS, Study
 from sympdash.engine.errors import InputError
-from sympdash.studies.chart import Chart
+from sympdash.studies.figure import ErrorFigure
 from sympdash.studies.results import Results
 
 _BUTTON: dict[str, Any] = {"size": "small", "margin": (4, 4)}
@@ -91,5 +91,5 @@ class StudyPage(PageView):
         for button in self._downloads:
             button.disabled = not (results and results.summary)
         if results is not None:
-            self._plots.show(chart := Chart.of(results))
+            self._plots.show(chart := ErrorFigure.of(results))
             self._table.object = text.table(results, chart)

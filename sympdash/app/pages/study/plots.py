@@ -9,7 +9,7 @@ from bokeh.models import ColumnDataSource, FixedTicker, HoverTool, Range1d
 from bokeh.models.annotations.geometry import BoxAnnotation
 
 from sympdash.app.components import theme
-from sympdash.studies.chart import OUTSIDE_COLOR, Chart, Series
+from sympdash.studies.figure import OUTSIDE_COLOR, ErrorCurve, ErrorFigure
 from sympdash.studies.results import MEASURES
 
 _COLUMNS = {
@@ -42,11 +42,11 @@ class ErrorPlots:
         self._panels: list[_Panel] = []
         self._layout: tuple[Any, ...] = ()
 
-    def show(self, chart: Chart) -> None:
+    def show(self, chart: ErrorFigure) -> None:
         layout = (len(chart.panels), chart.ladder and len(chart.ticks))
         panels = self._panels if layout == self._layout else [_Panel(chart) for _ in chart.panels]
-        for panel, (title, series) in zip(panels, chart.panels.items(), strict=True):
-            panel.show(chart, title, series)
+        for panel, (title, curve) in zip(panels, chart.panels.items(), strict=True):
+            panel.show(chart, title, curve)
         if panels is not self._panels:
             self._layout, self._panels = layout, panels
             self.grid[:] = [panel.figure for panel in panels]
@@ -54,7 +54,7 @@ class ErrorPlots:
 
 
 class _Panel:
-    def __init__(self, chart: Chart) -> None:
+    def __init__(self, chart: ErrorFigure) -> None:
         x_type, y_type = chart.oriented("linear", "log")
         least = max(15, 1.3 * len(chart.ticks) + 5) if chart.ladder else 15
         self.figure = plot = theme.figure(
@@ -91,7 +91,7 @@ class _Panel:
             HoverTool(renderers=[marks], tooltips=[("Method", "@label"), ("Error", "@figure")], visible=False)
         )
 
-    def show(self, chart: Chart, title: str, panel: list[Series]) -> None:
+    def show(self, chart: ErrorFigure, title: str, panel: list[ErrorCurve]) -> None:
         plot = self.figure
         plot.title.text = chart.heading(title)
         self._shade.visible = title in chart.outside
@@ -113,32 +113,32 @@ def _short(ticks: dict[float, str]) -> dict[float, str]:
     return {at: text if len(text) <= 28 else f"{text[:13]}…{text[-14:]}" for at, text in ticks.items()}
 
 
-def _rows(chart: Chart, panel: list[Series]) -> dict[str, list[tuple[Any, ...]]]:
+def _rows(chart: ErrorFigure, panel: list[ErrorCurve]) -> dict[str, list[tuple[Any, ...]]]:
     rows: dict[str, list[tuple[Any, ...]]] = defaultdict(list)
-    for series in panel:
-        color, shape = chart.styles[series.label]
-        solid, shape = series.measure == "reduction", "cross" if series.measure == "motion" else shape
-        for marks in series.stretches:
+    for curve in panel:
+        color, shape = chart.styles[curve.label]
+        solid, shape = curve.measure == "reduction", "cross" if curve.measure == "motion" else shape
+        for marks in curve.stretches:
             places, _, medians, lows, highs = map(list, zip(*marks, strict=True))
-            rows[series.measure].append((*chart.oriented(places, medians), color))
+            rows[curve.measure].append((*chart.oriented(places, medians), color))
             if lows != highs:
                 rows["bands"].append((*chart.oriented(places + places[::-1], lows + highs[::-1]), color))
-        for mark in series.marks:
-            text = f"{MEASURES[series.measure]} {theme.number(mark.median)} at 2n = {mark.dim}"
+        for mark in curve.marks:
+            text = f"{MEASURES[curve.measure]} {theme.number(mark.median)} at 2n = {mark.dim}"
             if mark.low < mark.high:
                 text += f", from {theme.number(mark.low)} to {theme.number(mark.high)}"
             size = (6 + solid + 3 * chart.ladder) * (1 if shape in ("circle", "square") else 1.3)
             place = chart.oriented(mark.place, mark.median)
-            rows["marks"].append((*place, color, shape, float(solid), size, series.label, text))
-        for at, steps in series.diverged.items():
+            rows["marks"].append((*place, color, shape, float(solid), size, curve.label, text))
+        for at, steps in curve.diverged.items():
             text = f"Diverged at step {', '.join(map(str, steps))}"
             rows["marks"].append(
-                (*chart.oriented(at, chart.diverged_level), color, "x", 1.0, 15, series.label, text)
+                (*chart.oriented(at, chart.diverged_level), color, "x", 1.0, 15, curve.label, text)
             )
     return rows
 
 
-def _key(chart: Chart) -> str:
+def _key(chart: ErrorFigure) -> str:
     named = {} if chart.ladder else chart.styles
     entries = [
         f'<b style="color:{color}">{_SYMBOLS[shape]}</b>{theme.as_text(label)}'

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from sympdash.app.components import theme
 from sympdash.app.jobs.queue import State
 from sympdash.app.state.study import Study
-from sympdash.studies.chart import Chart
+from sympdash.studies.figure import ErrorFigure
 from sympdash.studies.presets import PRESETS
 from sympdash.studies.results import Results, Summary
 
@@ -55,7 +55,7 @@ def standing(study: Study) -> str:
     return f'<p class="muted" role="status">{theme.as_text(text)}</p>{bar}{error}'
 
 
-def table(results: Results, chart: Chart) -> str:
+def table(results: Results, chart: ErrorFigure) -> str:
     if not (lines := results.summary):
         return ""
     measures = results.measures

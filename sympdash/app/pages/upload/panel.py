@@ -11,7 +11,7 @@ from panel.viewable import Viewer
 from sympdash.app.components import theme
 from sympdash.app.jobs.visitor import Visitor
 from sympdash.app.pages.upload.preview import Preview
-from sympdash.app.pages.upload.widgets import FileDrop, Questions
+from sympdash.app.pages.upload.widgets import FileDrop, LayoutForm
 from sympdash.app.state.upload import Stage, Upload
 from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.system import System
@@ -42,7 +42,7 @@ class UploadPanel(Viewer):
         self.upload = upload = Upload(visitor, on_snapshots, on_model, system)
         hint = f"npz, npy, HDF5, NetCDF-4, MATLAB, CSV or a model, up to {size_text(upload.max_bytes)}"
         self._status, self._description = theme.prose(margin=(0, 10)), theme.prose(margin=(0, 10))
-        self._questions = Questions(upload, sizing_mode="stretch_width", margin=(0, 10))
+        self._questions = LayoutForm(upload, sizing_mode="stretch_width", margin=(0, 10))
         self._accept = pmui.Button(label="Use these snapshots", on_click=lambda _: upload.accept())
         self._reopen = pmui.Button(
             label="Read it another way", variant="outlined", on_click=lambda _: upload.reopen()

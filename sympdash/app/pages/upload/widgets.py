@@ -65,12 +65,12 @@ class FileDrop(JSComponent):
         self._send_msg({"turn": self._turn, "offset": upload.next_offset})
 
 
-class Questions(JSComponent):
+class LayoutForm(JSComponent):
     """A group of radio buttons for each question. One is chosen beforehand only where the file settles it."""
 
     questions = param.List([], doc="For each: its text, its choices, and the chosen one, and what is typed.")
 
-    _esm = Path(__file__).with_name("questions.js")
+    _esm = Path(__file__).with_name("layout_form.js")
     _stylesheets: ClassVar = [_CSS]
 
     def __init__(self, upload: Upload, **params: Any) -> None:

@@ -73,7 +73,7 @@ class Controls:
         for name, widget in self._widgets.items():
             widget.param.watch(partial(self._apply, name), "value")
         self._sections.param.watch(lambda _: self.sync(), "active")
-        self._settings.param.watch(lambda _: self.sync(), "choice")
+        self._settings.param.watch(lambda _: self.sync(), "selection")
         widgets = self._widgets
         self.objects = [
             widgets["system"],
@@ -103,7 +103,7 @@ class Controls:
         widgets["system"].param.update(options=systems, value=settings.system)
         for name, widget in widgets.items():
             widget.value = getattr(settings, name)
-        widgets["horizon"].visible = settings.choice.problem.can_extend
+        widgets["horizon"].visible = settings.selection.testbed.can_extend
         self._sliders.sync()
         for index in self._sections.active:
             self._fields[index].sync()
@@ -113,7 +113,7 @@ class Controls:
         under_way = state in (State.QUEUED, State.RUNNING, State.PAUSED)
         # Train stays enabled: by the time that it is pressed, a field may hold other settings.
         self._train.variant = "outlined" if under_way else "contained"
-        self._train.disabled = self._settings.choice.problem.source is None
+        self._train.disabled = self._settings.selection.testbed.source is None
         self._skip.visible = self._bench.can_skip
         self._pause.param.update(label="Resume" if state is State.PAUSED else "Pause", disabled=not under_way)
         self._cancel.disabled = not under_way

@@ -15,7 +15,7 @@ from sympdash.app.pages.workbench.fields import SLOTS, Line, lines_of
 from sympdash.app.pages.workbench.wording import run_name
 from sympdash.app.state.workbench.bench import BASELINES, Workbench
 from sympdash.app.state.workbench.scene import Scene
-from sympdash.app.state.workbench.series import error_map
+from sympdash.app.state.workbench.thinning import error_map
 
 _SMALLEST_ERROR = 1e-4
 _NO_MAP: dict[str, list[float]] = {name: [] for name in ("image", "x", "y", "dw", "dh")}
@@ -45,7 +45,7 @@ class ErrorMaps:
         lines = lines_of(scene)
         if lines == self._shown:
             return
-        x, times = scene.problem.grid[-1], scene.problem.times(scene.case)
+        x, times = scene.testbed.grid[-1], scene.testbed.times(scene.case)
         half_cell = float(np.ptp(x)) / (2 * len(x) - 2) if len(x) > 1 else 0.5
         left, right = x[0] - half_cell, x[-1] + half_cell
         parts = zip(lines[1:], self._shown[1:], self._plots, self._sources, self._ends, strict=True)
@@ -54,11 +54,11 @@ class ErrorMaps:
             span(plot.x_range, left, right)
             span(plot.y_range, times[0], times[-1])
             end.location = scene.data_end
-            if line.series is None or scene.truth is None:
+            if line.thinned is None or scene.truth is None:
                 source.data = dict(_NO_MAP)
             elif line != shown:
-                picture = np.maximum(error_map(line.series, scene.truth), np.float32(_SMALLEST_ERROR))
-                frame = {"x": left, "y": times[0], "dw": right - left, "dh": np.ptp(line.series.frame_times)}
+                picture = np.maximum(error_map(line.thinned, scene.truth), np.float32(_SMALLEST_ERROR))
+                frame = {"x": left, "y": times[0], "dw": right - left, "dh": np.ptp(line.thinned.frame_times)}
                 source.data = {"image": [picture], **{name: [float(value)] for name, value in frame.items()}}
         self._shown = lines
 
@@ -81,11 +81,11 @@ class SingularValues:
 
     def update(self) -> None:
         scene = self._bench.scene
-        if self._scene and self._scene.contenders[:2] == scene.contenders[:2]:
+        if self._scene and self._scene.compared[:2] == scene.compared[:2]:
             return
         self._scene = scene
         curves = []
-        for model in (c.model for c in scene.contenders[:2] if c.model and c.run.method in BASELINES):
+        for model in (c.model for c in scene.compared[:2] if c.model and c.run.method in BASELINES):
             values = model.singular_values
             dims = np.arange(1, len(values) + 1) * (2 if model.method == "psd" else 1)
             curves.append((run_name(model.run), theme.color(model.method), "solid", dims, values / values[0]))

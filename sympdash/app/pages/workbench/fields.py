@@ -17,7 +17,7 @@ from sympdash.app.components.player import Player
 from sympdash.app.pages.workbench.axes import cover, extent, fixed_figure
 from sympdash.app.pages.workbench.wording import FULL, run_name
 from sympdash.app.state.workbench.scene import Scene
-from sympdash.app.state.workbench.series import Series
+from sympdash.app.state.workbench.thinning import ThinnedSolution
 
 SLOTS = 4
 # The truth is a broad band, so that it still shows behind a model that matches it.
@@ -34,16 +34,16 @@ class Line:
 
     name: str = ""
     method: str = "full"
-    series: Series | None = None
+    thinned: ThinnedSolution | None = None
     dash: str = "solid"
 
 
 def lines_of(scene: Scene) -> list[Line]:
-    """The truth, then the contenders, filled up to `SLOTS`. A variant of a baseline has its colour, dashed."""
+    """The truth, then the compared, filled up to `SLOTS`. A variant of a baseline has its colour, dashed."""
     lines = [Line(FULL, "full", scene.truth)]
-    for run in (contender.run for contender in scene.contenders):
+    for run in (one.run for one in scene.compared):
         dash = "dashed" if any(line.method == run.method for line in lines) else "solid"
-        lines.append(Line(run_name(run), run.method, scene.series(run), dash))
+        lines.append(Line(run_name(run), run.method, scene.thinned(run), dash))
     return lines + [Line()] * (SLOTS - len(lines))
 
 
@@ -69,9 +69,9 @@ class Curves:
         self.layout = theme.grid(*self._plots.values(), min_width=320)
 
     def show(self, scene: Scene) -> None:
-        (x,) = scene.problem.thinning(scene.case).axes
+        (x,) = scene.testbed.thinning(scene.case).axes
         lines = lines_of(scene)
-        if guide := next((line.series for line in lines if line.series), None):
+        if guide := next((line.thinned for line in lines if line.thinned), None):
             for half, plot in self._plots.items():
                 cover(plot.x_range, *extent([x]), padding=0.1 if len(x) <= _FEW_NODES else 1e-3)
                 cover(plot.y_range, *extent([getattr(guide, half)]), padding=0.28)
@@ -81,13 +81,13 @@ class Curves:
                 continue
             for glyph in self._glyphs[slot]:
                 glyph.update(line_color=theme.color(line.method), line_dash=line.dash)
-            if line.series is None:
+            if line.thinned is None:
                 self._tracks[slot].clear()
             else:
                 halves = {
-                    h: _within(getattr(line.series, h), plot.y_range) for h, plot in self._plots.items()
+                    h: _within(getattr(line.thinned, h), plot.y_range) for h, plot in self._plots.items()
                 }
-                self._tracks[slot].show(line.series.frame_times, x=x, **halves)
+                self._tracks[slot].show(line.thinned.frame_times, x=x, **halves)
         for line, dots in zip(lines, self._dots, strict=False):
             for renderer in dots:
                 renderer.glyph.fill_color = theme.color(line.method)
@@ -167,17 +167,17 @@ class Pictures:
 
     def show(self, scene: Scene) -> None:
         lines, half = lines_of(scene), self._half.value
-        height, width = map(_length, scene.problem.grid)
+        height, width = map(_length, scene.testbed.grid)
         for glyph in self._glyphs:
             glyph.update(dw=width, dh=height)
         for line, shown, plot, track in zip(lines, self._shown, self._plots, self._tracks, strict=True):
             plot.title.text = line.name or " "
-            if line.series is None:
+            if line.thinned is None:
                 track.clear()
             elif line != shown:
-                track.show(line.series.frame_times, image=getattr(line.series, half))
+                track.show(line.thinned.frame_times, image=getattr(line.thinned, half))
         self._scene, self._shown = scene, lines
-        if guide := next((line.series for line in lines if line.series), None):
+        if guide := next((line.thinned for line in lines if line.thinned), None):
             # A spreading wave is far lower than the bump that it starts as.
             frames = abs(getattr(guide, half)).max(axis=(1, 2))
             reach = float(sorted(frames)[len(frames) * 3 // 4]) or 1.0
@@ -195,7 +195,7 @@ class Pictures:
 
 
 class Fields:
-    """Curves or pictures, whichever the problem's grid calls for. Each is built when first needed."""
+    """Curves or pictures, whichever the testbed's grid calls for. Each is built when first needed."""
 
     def __init__(self, player: Player) -> None:
         self._player = player
@@ -204,7 +204,7 @@ class Fields:
         self.layout = pn.Column(sizing_mode="stretch_width")
 
     def show(self, scene: Scene) -> None:
-        axes = len(scene.problem.grid)
+        axes = len(scene.testbed.grid)
         if axes != self._axes:
             for earlier in self._built.values():
                 earlier.clear()

@@ -11,8 +11,8 @@ import panel_material_ui as pmui
 
 from sympdash.app.pages.workbench.wording import title
 from sympdash.app.state.links import to_text
-from sympdash.app.state.workbench.problem import SystemProblem, slider_step
 from sympdash.app.state.workbench.settings import Settings
+from sympdash.app.state.workbench.testbed import SystemTestbed, slider_step
 from sympdash.engine.data.sampling import Sampling
 from sympdash.engine.options import Option
 from sympdash.symbols import symbol
@@ -73,11 +73,11 @@ class Sliders(OptionFields):
 
     def sync(self) -> None:
         super().sync()
-        choice = self._settings.choice
-        problem, sampling = choice.problem, choice.run.sampling or Sampling()
-        if isinstance(problem, SystemProblem) and self._marked != (problem, sampling):
-            self._marked = problem, sampling
-            trained = problem.source.named(sampling.thetas(problem.source).T)
+        selection = self._settings.selection
+        testbed, sampling = selection.testbed, selection.run.sampling or Sampling()
+        if isinstance(testbed, SystemTestbed) and self._marked != (testbed, sampling):
+            self._marked = testbed, sampling
+            trained = testbed.source.named(sampling.thetas(testbed.source).T)
             for (_, option), slider in self._widgets.items():
                 ends = sorted({float(trained[option.name].min()), float(trained[option.name].max())})
                 slider.marks = [{"value": end, "label": f"{end:.3g}"} for end in ends]

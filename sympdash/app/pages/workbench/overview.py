@@ -56,7 +56,7 @@ class Overview:
             self._show_training()
 
     def _show_over_time(self, scene: Scene) -> None:
-        drawn = [(line.name, theme.color(line.method), line.dash, line.series) for line in lines_of(scene)]
+        drawn = [(line.name, theme.color(line.method), line.dash, line.thinned) for line in lines_of(scene)]
         errors = self._error.show((name, hue, dash, s.times, s.error) for name, hue, dash, s in drawn if s)
         energies = self._energy.show(
             (name, hue, dash, s.times, s.energy) for name, hue, dash, s in drawn if s
@@ -73,19 +73,19 @@ class Overview:
         cover(self._energy.plot.y_range, low, high)
         unknown = scene.truth is not None and scene.truth.energy is None
         self._energy.plot.title.text = "Energy: needs a Hamiltonian" if unknown else "Energy"
-        times = scene.problem.times(scene.case)
+        times = scene.testbed.times(scene.case)
         for curves in (self._error, self._energy):
             span(curves.plot.x_range, times[0], times[-1])
         beyond = scene.data_end is not None
         self._beyond.data = {"x0": [scene.data_end] * beyond, "x1": [float(times[-1])] * beyond}
 
     def _show_latent(self, scene: Scene) -> None:
-        solved = [c.run for c in scene.contenders if scene.series(c.run)]
+        solved = [c.run for c in scene.compared if scene.thinned(c.run)]
         run = scene.chosen if scene.chosen in solved or not solved else solved[-1]
-        series, color = scene.series(run), theme.color(run.method)
+        thinned, color = scene.thinned(run), theme.color(run.method)
         paths = (
-            [("Truth, encoded", theme.FULL_COLOR, series.encoded), ("Solved", color, series.latent)]
-            if series
+            [("Truth, encoded", theme.FULL_COLOR, thinned.encoded), ("Solved", color, thinned.latent)]
+            if thinned
             else []
         )
         columns = self._latent.show(
@@ -94,10 +94,10 @@ class Overview:
         cover(self._latent.plot.x_range, *extent(columns["xs"][:1]), padding=0.15)
         cover(self._latent.plot.y_range, *extent(columns["ys"][:1]), padding=0.15)
         self._dot.fill_color = color
-        if series is None or (path := series.encoded if series.latent is None else series.latent) is None:
+        if thinned is None or (path := thinned.encoded if thinned.latent is None else thinned.latent) is None:
             self._now.clear()
         else:
-            self._now.show(series.times, t=series.times, q=path[:, 0], p=path[:, 1])
+            self._now.show(thinned.times, t=thinned.times, q=path[:, 0], p=path[:, 1])
 
     def _show_training(self) -> None:
         status = self._bench.status

@@ -82,7 +82,7 @@ class WorkbenchPage(PageView):
         self._draw()
         bench.param.watch(lambda *_: self._draw(), ["scene", "status", "entry"])
         self._tabs.param.watch(lambda _: self.tick(), "active")
-        bench.settings.param.watch(lambda _: self._write_link(), "choice")
+        bench.settings.param.watch(lambda _: self._write_link(), "selection")
         self._tabs.param.watch(lambda _: self._write_link(), "active")
 
     def main(self) -> list[Any]:

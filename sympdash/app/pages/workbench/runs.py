@@ -120,8 +120,8 @@ class Runs:
             button.param.update(filename=stem + suffix, disabled=not possible)
 
     def _script(self) -> bytes:
-        choice = self._bench.settings.choice
-        return script_for(self._bench.entry, choice.problem, choice.case).encode()
+        selection = self._bench.settings.selection
+        return script_for(self._bench.entry, selection.testbed, selection.case).encode()
 
 
 def _cells(row: dict[str, Any], measures: list[str]) -> list[str]:

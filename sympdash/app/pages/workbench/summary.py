@@ -8,9 +8,9 @@ from sympdash.app.components import theme
 from sympdash.app.components.theme import as_text, number
 from sympdash.app.pages.workbench.wording import FULL, run_name
 from sympdash.app.state.workbench.bench import Workbench
-from sympdash.app.state.workbench.problem import DataProblem
-from sympdash.app.state.workbench.scene import Contender, Scene
-from sympdash.app.state.workbench.series import Series
+from sympdash.app.state.workbench.scene import ComparedRun, Scene
+from sympdash.app.state.workbench.testbed import DataTestbed
+from sympdash.app.state.workbench.thinning import ThinnedSolution
 from sympdash.engine.reduction.measures import Errors
 from sympdash.engine.reduction.run import Run
 from sympdash.studies.results import MOTION_NOTE
@@ -41,8 +41,8 @@ h1 {{ font-size: 1.35rem; margin: 0; }}
 
 def summary(bench: Workbench, behind: bool) -> str:
     scene = bench.scene
-    cards = [_full_card(scene)] if scene.problem.source is not None else []
-    cards += [_card(scene, contender) for contender in scene.contenders]
+    cards = [_full_card(scene)] if scene.testbed.source is not None else []
+    cards += [_card(scene, one) for one in scene.compared]
     return (
         f'<div class="{"behind" if behind else ""}"><h1>{as_text(_headline(scene))}</h1>'
         f'<p class="caption">{as_text(_caption(bench))} {" ".join(_flags(scene))}</p>'
@@ -52,13 +52,13 @@ def summary(bench: Workbench, behind: bool) -> str:
 
 
 def _errors(scene: Scene, run: Run) -> Errors | None:
-    series = scene.series(run)
-    return series.errors if series else None
+    thinned = scene.thinned(run)
+    return thinned.errors if thinned else None
 
 
 def _headline(scene: Scene) -> str:
-    sizes = f"{scene.problem.label}: {2 * scene.problem.size:,} dimensions reduced to {scene.chosen.dim}"
-    psd = next((c.run for c in scene.contenders if c.run.method == "psd"), scene.chosen)
+    sizes = f"{scene.testbed.label}: {2 * scene.testbed.size:,} dimensions reduced to {scene.chosen.dim}"
+    psd = next((c.run for c in scene.compared if c.run.method == "psd"), scene.chosen)
     ours, theirs = _errors(scene, scene.chosen), _errors(scene, psd)
     if ours and theirs:
         # Where the reduction error flatters the model, it is no ground for a claim.
@@ -70,12 +70,12 @@ def _headline(scene: Scene) -> str:
 
 
 def _caption(bench: Workbench) -> str:
-    problem, case = bench.scene.problem, bench.scene.case
-    values = [f"{symbol(name)} = {value:.6g}" for name, value in problem.parameters(case).items()]
+    testbed, case = bench.scene.testbed, bench.scene.case
+    values = [f"{symbol(name)} = {value:.6g}" for name, value in testbed.parameters(case).items()]
     sentences = [f"At {', '.join(values)}."] if values else []
-    if isinstance(problem, DataProblem):
-        sentences.insert(0, problem.describe(case))
-    found = (_errors(bench.scene, contender.run) for contender in bench.scene.contenders)
+    if isinstance(testbed, DataTestbed):
+        sentences.insert(0, testbed.describe(case))
+    found = (_errors(bench.scene, one.run) for one in bench.scene.compared)
     if any(errors and errors.motion_differs for errors in found):
         sentences.append(MOTION_NOTE)
     if bench.entry is bench.shipped:
@@ -91,7 +91,7 @@ def _flags(scene: Scene) -> list[str]:
         + (f"{low:.3g} to {high:.3g}" if low < high else f"which is {low:.3g} alone")
         for name, (low, high) in scene.outside_range.items()
     ]
-    if scene.data_end is not None and not isinstance(scene.problem, DataProblem):  # Its caption says so.
+    if scene.data_end is not None and not isinstance(scene.testbed, DataTestbed):  # Its caption says so.
         texts.append(f"Times after {scene.data_end:.4g} are beyond the data")
     return [f'<span class="flag">{as_text(text)}</span>' for text in texts]
 
@@ -104,20 +104,22 @@ def _frame(method: str, name: str, body: str) -> str:
 
 
 def _full_card(scene: Scene) -> str:
-    name = "Your data" if isinstance(scene.problem, DataProblem) else FULL
+    name = "Your data" if isinstance(scene.testbed, DataTestbed) else FULL
     state = "dimensions: the truth" if scene.truth or scene.message else "dimensions: solving…"
-    body = f'<p><span class="figure">{2 * scene.problem.size:,}</span></p><p class="details">{state}</p>'
+    body = f'<p><span class="figure">{2 * scene.testbed.size:,}</span></p><p class="details">{state}</p>'
     return _frame("full", name, body)
 
 
-def _card(scene: Scene, contender: Contender) -> str:
-    result = scene.results.get(contender.run) or contender.note or ("" if scene.message else "Solving…")
-    body = _figures(result) if isinstance(result, Series) else f'<p class="muted">{as_text(result)}</p>'
-    return _frame(contender.run.method, run_name(contender.run), body)
+def _card(scene: Scene, one: ComparedRun) -> str:
+    result = scene.results.get(one.run) or one.note or ("" if scene.message else "Solving…")
+    body = (
+        _figures(result) if isinstance(result, ThinnedSolution) else f'<p class="muted">{as_text(result)}</p>'
+    )
+    return _frame(one.run.method, run_name(one.run), body)
 
 
-def _figures(series: Series) -> str:
-    errors = series.errors
+def _figures(thinned: ThinnedSolution) -> str:
+    errors = thinned.errors
     if errors is None:
         return '<p class="muted">Solved, with no data to compare it with.</p>'
     details: dict[str, float | None]

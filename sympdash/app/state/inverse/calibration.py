@@ -35,7 +35,7 @@ class Estimate:
 
 @dataclass(frozen=True, eq=False)
 class Estimates:
-    question: Sensing
+    request: Sensing
     truth: Trajectory
     observations: np.ndarray
     by_method: dict[str, Estimate]
@@ -100,7 +100,7 @@ class CalibrationExperiment(Experiment):
         )
         self.sensors = sorted(placed)
 
-    def question(self) -> Sensing:
+    def request(self) -> Sensing:
         sensors = tuple(sorted(set(self.sensors)))
         if not 1 <= len(sensors) <= MOST_SENSORS:
             raise InputError(f"Place from 1 to {MOST_SENSORS} sensors, not {len(sensors)}.")

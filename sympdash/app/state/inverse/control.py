@@ -30,7 +30,7 @@ FRAMES = 30
 class Convergence:
     """A control, and up to `FRAMES` iterates on the way to it, as thinned for drawing."""
 
-    question: Steering
+    request: Steering
     control: Control
     iterations: np.ndarray
     times: np.ndarray
@@ -108,5 +108,5 @@ class ControlExperiment(Experiment):
     )
     dim = param.Integer(34, bounds=(4, 60), step=2, label="Dimension of PSD")
 
-    def question(self) -> Steering:
+    def request(self) -> Steering:
         return Steering(self.weight, self.dim if self.system == "wave" else None)

@@ -17,16 +17,16 @@ from sympdash.engine.errors import InputError
 ANSWER_BYTES = 50_000_000
 
 
-class Question(Hashable, Protocol):
+class Request(Hashable, Protocol):
     def records(self) -> Iterator[Any]:
         """Ever more complete answers."""
 
 
-def answer(question: Question) -> Iterator[Any]:
-    """The question's records. The last is remembered for the next visitor."""
-    for record in question.records():
+def answer(request: Request) -> Iterator[Any]:
+    """The request's records. The last is remembered for the next visitor."""
+    for record in request.records():
         yield record
-    MEMO.keep((question,), record)
+    MEMO.keep((request,), record)
 
 
 class Experiment(param.Parameterized):
@@ -35,26 +35,26 @@ class Experiment(param.Parameterized):
     settings: ClassVar[tuple[str, ...]]
     """What a link holds."""
 
-    record = param.Parameter(doc="The latest answer. It stays until the next question has one.")
+    record = param.Parameter(doc="The latest answer. It stays until the next request has one.")
     status = param.ClassSelector(class_=Status, doc="Of the job for the present settings.")
     problem = param.String(doc="Why there is no answer, as plain text.")
 
     def __init__(self, visitor: Visitor, **params: Any) -> None:
         super().__init__(**params)
         self._queue, self._onlooker = visitor.queue, Onlooker()
-        self._asked: Question | None = None
+        self._asked: Request | None = None
         self._ticket: Ticket[Any] | None = None
 
-    def question(self) -> Question:
+    def request(self) -> Request:
         """Raises InputError if the settings make none."""
         raise NotImplementedError
 
     def refresh(self) -> None:
         self._onlooker.attend()
         try:
-            if (question := self.question()) != self._asked:
+            if (request := self.request()) != self._asked:
                 self.cancel()
-                self._asked, self._ticket = question, self._ask(question)
+                self._asked, self._ticket = request, self._ask(request)
         except InputError as error:
             self.cancel()
             self.param.update(status=None, problem=str(error))
@@ -78,8 +78,8 @@ class Experiment(param.Parameterized):
             self._ticket.cancel()
         self._asked = self._ticket = None
 
-    def _ask(self, question: Question) -> Ticket[Any]:
-        if (known := MEMO.find((question,))) is not None:
+    def _ask(self, request: Request) -> Ticket[Any]:
+        if (known := MEMO.find((request,))) is not None:
             return Ticket.completed(known)
-        work = partial(answer, question)
-        return self._queue.submit(work, self._onlooker, question, memory=ANSWER_BYTES, prompt=True)
+        work = partial(answer, request)
+        return self._queue.submit(work, self._onlooker, request, memory=ANSWER_BYTES, prompt=True)

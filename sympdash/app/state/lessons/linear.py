@@ -17,7 +17,7 @@ _FIGURES = ("projection", "reduction", "energy_drift", "diverged_at")
 
 
 @dataclass(frozen=True)
-class Trial:
+class Assessment:
     """One model against the truth, kept at the times that are drawn. A diverged solve is padded with NaN."""
 
     label: str
@@ -45,7 +45,7 @@ class Trial:
         return float(rates.real.max()) if rates.real.max() > 1e-7 * np.abs(rates).max() else 0.0
 
 
-def trial(label: str, rom: ReducedModel, truth: Trajectory, shown: slice = slice(None)) -> Trial:
+def assess(label: str, rom: ReducedModel, truth: Trajectory, shown: slice = slice(None)) -> Assessment:
     comparison = rom.compare(truth)
     assert rom.system is not None
     assert comparison.reduced is not None
@@ -60,7 +60,7 @@ def trial(label: str, rom: ReducedModel, truth: Trajectory, shown: slice = slice
     typical_norm = np.linalg.norm(truth.states) / np.sqrt(len(truth))
     directions = rom.decode(np.eye(rom.dim))
     _, gradients = rom.system.energy_and_gradient(directions, rom.theta(**truth.parameters))
-    return Trial(
+    return Assessment(
         label=label,
         method=rom.run.method,
         **{name: getattr(comparison.errors, name) for name in _FIGURES},

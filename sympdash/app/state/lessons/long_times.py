@@ -10,7 +10,7 @@ import param
 
 from sympdash.app.jobs.memo import remembered
 from sympdash.app.state.lessons.lesson import Dimension, Lesson, Story, compare, percent
-from sympdash.app.state.lessons.linear import Trial, trial
+from sympdash.app.state.lessons.linear import Assessment, assess
 from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.reduction.api import reduce
@@ -51,9 +51,9 @@ class LongTimes:
     energy: float
     dim: int
     trips: int
-    pod: Trial
-    psd: Trial
-    small_psd: Trial
+    pod: Assessment
+    psd: Assessment
+    small_psd: Assessment
 
     @property
     def story(self) -> Story:
@@ -136,7 +136,7 @@ class LongTimesLesson(Lesson):
             energy=float(wave.energy(truth.states[0], wave.theta(mu=SPEED))),
             dim=dim,
             trips=trips,
-            pod=trial("Balanced POD" if balance else "POD", _model("pod", dim, balance), truth, shown),
-            psd=trial("PSD", _model("psd", dim, False), truth, shown),
-            small_psd=trial(f"PSD with {SMALL_DIM} vectors", _model("psd", SMALL_DIM, False), truth, shown),
+            pod=assess("Balanced POD" if balance else "POD", _model("pod", dim, balance), truth, shown),
+            psd=assess("PSD", _model("psd", dim, False), truth, shown),
+            small_psd=assess(f"PSD with {SMALL_DIM} vectors", _model("psd", SMALL_DIM, False), truth, shown),
         )

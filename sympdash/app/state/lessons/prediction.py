@@ -12,7 +12,7 @@ import param
 
 from sympdash.app.jobs.memo import remembered
 from sympdash.app.state.lessons.lesson import VERDICTS, Dimension, Lesson, Story, compare, percent
-from sympdash.app.state.lessons.linear import Trial, trial
+from sympdash.app.state.lessons.linear import Assessment, assess
 from sympdash.engine.data.snapshots import Snapshots, snapshots
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.reduction.api import reduce
@@ -39,12 +39,12 @@ class Prediction:
     grid: np.ndarray
     dim: int
     balance: bool
-    plain: Trial
-    balanced: Trial
-    psd: Trial
+    plain: Assessment
+    balanced: Assessment
+    psd: Assessment
 
     @property
-    def pod(self) -> Trial:
+    def pod(self) -> Assessment:
         return self.balanced if self.balance else self.plain
 
     @property
@@ -132,7 +132,7 @@ class PredictionLesson(Lesson):
             wave.grid[0],
             dim,
             balance,
-            plain=trial("POD", _model("pod", dim, False), truth),
-            balanced=trial("Balanced POD", _model("pod", dim, True), truth),
-            psd=trial("PSD", _model("psd", dim, False), truth),
+            plain=assess("POD", _model("pod", dim, False), truth),
+            balanced=assess("Balanced POD", _model("pod", dim, True), truth),
+            psd=assess("PSD", _model("psd", dim, False), truth),
         )

@@ -10,7 +10,7 @@ import param
 
 from sympdash.app.jobs.memo import remembered
 from sympdash.app.state.lessons.lesson import VERDICTS, Lesson, Story, compare, percent
-from sympdash.app.state.lessons.linear import Trial, trial
+from sympdash.app.state.lessons.linear import Assessment, assess
 from sympdash.engine.data.snapshots import snapshots
 from sympdash.engine.errors import InputError
 from sympdash.engine.geometry.symplectic import apply_j
@@ -34,8 +34,8 @@ class Torus:
     times: np.ndarray
     states: np.ndarray
     energy: float
-    pod: Trial
-    psd: Trial
+    pod: Assessment
+    psd: Assessment
     turns: tuple[float, float]
     """How often each oscillator swings to and fro within the data."""
 
@@ -113,30 +113,30 @@ class Torus:
         )
 
 
-def _missed(model: Trial) -> str:
+def _missed(model: Assessment) -> str:
     return "none" if model.projection < _ROUNDING else percent(model.projection)
 
 
-def _accuracy(model: Trial) -> str:
+def _accuracy(model: Assessment) -> str:
     return "exact, but for rounding" if model.reduction < _ROUNDING else f"off by {percent(model.reduction)}"
 
 
-def leading_coordinates(model: Trial) -> list[str]:
+def leading_coordinates(model: Assessment) -> list[str]:
     """The coordinates that lie almost in the model's plane."""
     return [name for name, row in zip(COORDINATES, model.basis, strict=True) if np.linalg.norm(row) > 0.9]
 
 
-def _plane(model: Trial) -> str:
+def _plane(model: Assessment) -> str:
     names = leading_coordinates(model)
     return f"It mostly keeps {' and '.join(names)}." if len(names) == 2 else "It mixes the coordinates."
 
 
-def pairing(model: Trial) -> float:
+def pairing(model: Assessment) -> float:
     first, second = model.basis.T
     return abs(float(first @ apply_j(second)))
 
 
-def pace(model: Trial) -> float:
+def pace(model: Assessment) -> float:
     """The length of the predicted path over that of the projected orbit."""
     predicted, fitted = (
         np.linalg.norm(np.diff(path, axis=0), axis=1).sum() for path in (model.predicted, model.fitted)
@@ -171,7 +171,7 @@ class TorusLesson(Lesson):
             times=truth.times[shown],
             states=truth.states[shown].copy(),
             energy=float(system.energy(truth.states[0], system.theta())),
-            pod=trial("POD", reduce(data, "pod", dim=2), truth, shown),
-            psd=trial("PSD", reduce(data, "psd", dim=2), truth, shown),
+            pod=assess("POD", reduce(data, "pod", dim=2), truth, shown),
+            psd=assess("PSD", reduce(data, "psd", dim=2), truth, shown),
             turns=(t_end * math.sqrt(phi1) / math.tau, t_end * math.sqrt(phi2) / math.tau),
         )

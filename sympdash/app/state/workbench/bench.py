@@ -14,9 +14,9 @@ from sympdash.app.jobs.latest import Latest
 from sympdash.app.jobs.memory import Demand
 from sympdash.app.jobs.queue import State, Status, Ticket
 from sympdash.app.jobs.visitor import Visitor, VisitorRun
-from sympdash.app.state.workbench.problem import DataProblem
-from sympdash.app.state.workbench.scene import Contender, Scene, solve_scene
-from sympdash.app.state.workbench.settings import NO_DATA, Choice, Settings
+from sympdash.app.state.workbench.scene import ComparedRun, Scene, solve_scene
+from sympdash.app.state.workbench.settings import NO_DATA, Selection, Settings
+from sympdash.app.state.workbench.testbed import DataTestbed
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import InputError
@@ -67,8 +67,8 @@ class Workbench(param.Parameterized):
         self._drawn: tuple[Any, ...] = ()
         self._note: tuple[Run | None, str] = None, ""
         self._pinned: VisitorRun | None = None
-        self._choice: Choice = self.settings.choice
-        self.settings.param.watch(self._on_choice, "choice")
+        self._selection: Selection = self.settings.selection
+        self.settings.param.watch(self._on_selection, "selection")
         if isinstance(subject, ReducedModel):
             self.open_model(subject, "Your model")
 
@@ -84,19 +84,19 @@ class Workbench(param.Parameterized):
     @property
     def network(self) -> ReducedModel | str | None:
         """The chosen model even if it is untrained, or why it cannot be built. See `wants_network`."""
-        return self.model or self._prepared.get(self._choice.run)
+        return self.model or self._prepared.get(self._selection.run)
 
     @property
     def behind(self) -> bool:
         """Whether the scene is still that of earlier values of the sliders."""
-        return self.scene.case != self._choice.case
+        return self.scene.case != self._selection.case
 
     def train(self, label: str = "") -> None:
-        problem = self._choice.problem
-        if problem.source is None:
+        testbed = self._selection.testbed
+        if testbed.source is None:
             raise InputError(NO_DATA)
-        run, name = self._choice.run, problem.label if isinstance(problem, DataProblem) else ""
-        self.visitor.train(run, problem.source, label, name, watch=self._trains(run))
+        run, name = self._selection.run, testbed.label if isinstance(testbed, DataTestbed) else ""
+        self.visitor.train(run, testbed.source, label, name, watch=self._trains(run))
         self._pinned = None
         self.refresh()
 
@@ -108,7 +108,7 @@ class Workbench(param.Parameterized):
     def skip(self) -> None:
         """Go straight to the result."""
         if self.can_skip:
-            self.visitor.skip(self.entry, self._choice.problem.source)
+            self.visitor.skip(self.entry, self._selection.testbed.source)
         self.refresh()
 
     def pause(self) -> None:
@@ -159,7 +159,7 @@ class Workbench(param.Parameterized):
         """The chosen model's whole solution at the chosen parameters."""
         if (model := self.model) is None:
             raise InputError("There is no model at these settings yet. Press Train.")
-        return self._choice.problem.solve(model, self._choice.case)
+        return self._selection.testbed.solve(model, self._selection.case)
 
     def refresh(self) -> None:
         self.visitor.take_stock()
@@ -188,11 +188,11 @@ class Workbench(param.Parameterized):
             action(self.entry.ticket)
         self.refresh()
 
-    def _on_choice(self, event: param.parameterized.Event) -> None:
-        self._choice = event.new
+    def _on_selection(self, event: param.parameterized.Event) -> None:
+        self._selection = event.new
         if event.new.run != event.old.run:
             self._pinned = None
-        if event.new.problem is not event.old.problem:
+        if event.new.testbed is not event.old.testbed:
             self.close()
         # The first refresh is the caller's, once a link has been applied.
         if self.scene is not None:
@@ -201,44 +201,46 @@ class Workbench(param.Parameterized):
     def _find_entry(self) -> VisitorRun | None:
         latest_first = self.entries[::-1]
         pinned = (entry for entry in latest_first if self._pinned and entry.ticket is self._pinned.ticket)
-        return next(pinned, None) or next((e for e in latest_first if e.run == self._choice.run), None)
+        return next(pinned, None) or next((e for e in latest_first if e.run == self._selection.run), None)
 
-    def _chosen(self) -> Contender:
+    def _chosen(self) -> ComparedRun:
         status: Status[Progress] | None = self.status
         if status is None:
-            run = self._choice.run
+            run = self._selection.run
             return (
-                Contender(run, note=self._untrained_note(run)) if self._trains(run) else self._baseline(run)
+                ComparedRun(run, note=self._untrained_note(run)) if self._trains(run) else self._baseline(run)
             )
         if status.record is None:
             note = status.error or _NO_MODEL_YET.get(status.state, "Stopped before it began.")
-            return Contender(self.entry.run, note=_NO_MEMORY_YET if status.short_of_memory else note)
+            return ComparedRun(self.entry.run, note=_NO_MEMORY_YET if status.short_of_memory else note)
         model = status.record.best if status.finished else status.record.model
-        return Contender(self.entry.run, model)
+        return ComparedRun(self.entry.run, model)
 
     def _trains(self, run: Run) -> bool:
         method = METHODS[run.method]
         options = check_options(method.options, dict(run.options), run.method)
         return method.trained or method.learns(options, run.system is not None)
 
-    def _baseline(self, run: Run) -> Contender:
+    def _baseline(self, run: Run) -> ComparedRun:
         pending = _NO_MEMORY_YET if self._bases.short_of_memory else "Computing the basis…"
         found = self._prepared.get(run, self._bases.error or pending)
         if isinstance(found, str):
-            return Contender(run, note=found)
-        return Contender(run, found, predicts=not self._trains(run))
+            return ComparedRun(run, note=found)
+        return ComparedRun(run, found, predicts=not self._trains(run))
 
     def _baseline_runs(self) -> list[Run]:
-        if self._choice.problem.source is None:
+        if self._selection.testbed.source is None:
             return []
-        return [replace(self._choice.run, seed=0).with_method(method) for method in BASELINES]
+        return [replace(self._selection.run, seed=0).with_method(method) for method in BASELINES]
 
     def solve_bytes(self, models: list[ReducedModel]) -> int:
         """What solving these at the chosen parameters needs."""
-        return self.visitor.admit(self._choice.problem.demand(self._choice.case, models), Demand.solve_bytes)
+        return self.visitor.admit(
+            self._selection.testbed.demand(self._selection.case, models), Demand.solve_bytes
+        )
 
     def _run_bytes(self, run: Run, need: Callable[[Demand], int]) -> int:
-        source = self._choice.problem.source
+        source = self._selection.testbed.source
         return 0 if source is None else self.visitor.admit(Demand.of(run, source), need)
 
     def _untrained_note(self, run: Run) -> str:
@@ -251,50 +253,50 @@ class Workbench(param.Parameterized):
         return self._note[1]
 
     def _prepare(self) -> None:
-        problem, run = self._choice.problem, self._choice.run
+        testbed, run = self._selection.testbed, self._selection.run
         wanted = self._baseline_runs()
         started = self.status is not None and self.status.record is not None
         if wanted and not started and (self.wants_network or not self._trains(run)):
             wanted.append(run)
-        # The problem remembers only recent models, and other visitors' may push these out.
+        # The testbed remembers only recent models, and other visitors' may push these out.
         known, limits = (self._bases.value or {}) | self._prepared, self.visitor.limits
-        found = {run: known.get(run) or problem.prepared(run, limits) for run in wanted}
+        found = {run: known.get(run) or testbed.prepared(run, limits) for run in wanted}
         self._prepared = {run: model for run, model in found.items() if model}
         missing = tuple(run for run in wanted if run not in self._prepared)
         self._bases.ask(
-            (problem, missing),
-            partial(problem.prepare, missing, limits) if missing else None,
+            (testbed, missing),
+            partial(testbed.prepare, missing, limits) if missing else None,
             memory=lambda: max(self._run_bytes(run, Demand.preparation_bytes) for run in missing),
             shared=True,
-            topic=(problem, run.sampling, run.dim) if missing else None,
+            topic=(testbed, run.sampling, run.dim) if missing else None,
         )
         self._prepared |= self._bases.value or {}
 
     def _solve(self) -> None:
-        problem, case, chosen = self._choice.problem, self._choice.case, self._chosen()
+        testbed, case, chosen = self._selection.testbed, self._selection.case, self._chosen()
         by_run = {run: self._baseline(run) for run in self._baseline_runs()}
         # On snapshots, a PSD whose dynamics are not learned yet still shows as a basis.
         if chosen.model is not None or chosen.run not in by_run:
             by_run[chosen.run] = chosen
-        contenders = tuple(by_run.values())
-        question = (problem, case, contenders, chosen.run)
+        compared = tuple(by_run.values())
+        question = (testbed, case, compared, chosen.run)
         self._solves.ask(
             question,
             partial(solve_scene, *question),
-            memory=lambda: self.solve_bytes([c.model for c in contenders if c.model]),
+            memory=lambda: self.solve_bytes([c.model for c in compared if c.model]),
             shared=True,
-            topic=(problem, case, chosen.run),  # A training's next checkpoint does not outdate its last.
+            topic=(testbed, case, chosen.run),  # A training's next checkpoint does not outdate its last.
         )
         solved = self._solves.value
-        if solved is None or solved.problem is not problem:
+        if solved is None or solved.testbed is not testbed:
             failure = self._solves.error if self._solves.key == question else None
             solved = Scene(*question, message=failure or "")
             if failure:  # The cards' own causes would only add other advice.
-                contenders = tuple(replace(contender, note="") for contender in contenders)
+                compared = tuple(replace(one, note="") for one in compared)
         if self._solves.short_of_memory:
             solved = replace(solved, message=_NO_MEMORY_YET)
-        drawn = (self._solves.key, solved.problem, solved.case, solved.message, contenders, chosen.run)
+        drawn = (self._solves.key, solved.testbed, solved.case, solved.message, compared, chosen.run)
         if drawn != self._drawn:
             self._drawn = drawn
-            kept = {c.run: solved.results[c.run] for c in contenders if c.model and c.run in solved.results}
-            self.scene = replace(solved, contenders=contenders, chosen=chosen.run, results=kept)
+            kept = {c.run: solved.results[c.run] for c in compared if c.model and c.run in solved.results}
+            self.scene = replace(solved, compared=compared, chosen=chosen.run, results=kept)

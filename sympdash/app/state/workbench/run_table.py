@@ -11,7 +11,7 @@ from sympdash.app.jobs.memory import Demand
 from sympdash.app.jobs.visitor import VisitorRun
 from sympdash.app.state.links import to_text
 from sympdash.app.state.workbench.bench import Workbench
-from sympdash.app.state.workbench.problem import Case, DataProblem, Problem
+from sympdash.app.state.workbench.testbed import Case, DataTestbed, Testbed
 from sympdash.app.state.workbench.uploads import uploads_of
 from sympdash.engine.data.sampling import Sampling
 from sympdash.engine.errors import Diverged, InputError
@@ -24,7 +24,7 @@ MEASURES = ("reduction", "motion", "projection", "energy_drift", "symplectic_def
 
 class _Test(NamedTuple):
     model: ReducedModel
-    problem: Problem
+    testbed: Testbed
     case: Case
 
 
@@ -50,7 +50,7 @@ class RunTable:
         return self._rows(tests, _score(tests))
 
     def _bytes(self, tests: tuple[_Test, ...]) -> int:
-        demands = (test.problem.demand(test.case, [test.model]) for test in tests)
+        demands = (test.testbed.demand(test.case, [test.model]) for test in tests)
         return max((self._bench.visitor.admit(demand, Demand.solve_bytes) for demand in demands), default=0)
 
     def complete_bytes(self) -> int:
@@ -58,14 +58,14 @@ class RunTable:
         return self._bytes(self._tests())
 
     def _tests(self) -> tuple[_Test, ...]:
-        choice = self._bench.settings.choice
+        selection = self._bench.settings.selection
         uploads = {upload.source.digest: upload for upload in uploads_of(self._bench.visitor).values()}
         tests = []
         for entry in self._bench.entries:
             if not entry.ticket.status.finished or (model := entry.model) is None:
                 continue
-            if _is_of(entry.run, choice.run):
-                tests.append(_Test(model, choice.problem, choice.case))
+            if _is_of(entry.run, selection.run):
+                tests.append(_Test(model, selection.testbed, selection.case))
             elif upload := uploads.get(entry.run.data or ""):
                 tests.append(_Test(model, upload, Case(tuple((o.name, o.default) for o in upload.sliders))))
         return tuple(tests)
@@ -86,20 +86,20 @@ def _score(tests: tuple[_Test, ...]) -> _Scores:
     scores = {}
     for test in tests:
         with suppress(InputError, Diverged):  # The scene says why the full model has no solution.
-            if found := test.problem.compare(test.model, test.case):
+            if found := test.testbed.compare(test.model, test.case):
                 scores[test] = found.errors
     return scores
 
 
 def _figures(test: _Test, errors: Errors) -> dict[str, Any]:
-    times = test.problem.times(test.case)
+    times = test.testbed.times(test.case)
     return {
         **{name: getattr(errors, name) for name in MEASURES},
-        **{f"at {name}": value for name, value in test.problem.parameters(test.case).items()},
+        **{f"at {name}": value for name, value in test.testbed.parameters(test.case).items()},
         "motion differs": errors.motion_differs,
         "from t": float(times[0]),
         "until t": float(times[-1]),
-        "held out": test.problem.is_held_out(test.case) if isinstance(test.problem, DataProblem) else None,
+        "held out": test.testbed.is_held_out(test.case) if isinstance(test.testbed, DataTestbed) else None,
     }
 
 

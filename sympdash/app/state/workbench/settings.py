@@ -11,7 +11,7 @@ import param
 
 from sympdash.app.jobs.visitor import Visitor
 from sympdash.app.state.links import set_from_text, to_text
-from sympdash.app.state.workbench.problem import Case, ModelProblem, Problem, SystemProblem, system_problem
+from sympdash.app.state.workbench.testbed import Case, ModelTestbed, SystemTestbed, Testbed, system_testbed
 from sympdash.app.state.workbench.uploads import add_upload, uploads_of
 from sympdash.engine.data.sampling import COUNT, Sampling
 from sympdash.engine.data.snapshots import Snapshots
@@ -45,14 +45,14 @@ _TAKEN_KEYS = {*_NAMES, "page", "theme", "projector", "tab", "playing", "positio
 
 
 @dataclass(frozen=True)
-class Choice:
-    problem: Problem
+class Selection:
+    testbed: Testbed
     run: Run
     case: Case
 
 
 class Settings(param.Parameterized):
-    """Setting a parameter updates `choice`, or raises `InputError` and changes nothing."""
+    """Setting a parameter updates `selection`, or raises `InputError` and changes nothing."""
 
     system: param.Selector[str] = param.Selector(
         objects=list(SYSTEMS), doc="A built-in system, or a key of `brought`."
@@ -67,15 +67,15 @@ class Settings(param.Parameterized):
     dim = param.Integer(4, doc="The latent dimension, 2n.")
     seed = param.Integer(0, doc=SEED.doc)
     options = param.Dict({}, doc="The method's options.")
-    choice = param.Parameter(doc="The problem, run and case that these settings stand for.")
+    selection = param.Parameter(doc="The testbed, run and case that these settings stand for.")
 
     def __init__(self, visitor: Visitor, system: System | None = None) -> None:
         super().__init__()
         self._visitor = visitor
         self._valid: dict[str, Any] = {}
-        self.brought: dict[str, Problem] = {}
+        self.brought: dict[str, Testbed] = {}
         """The user's own system, the visitor's uploads, and a model that has neither."""
-        self._uploads: dict[str, Problem] = {}
+        self._uploads: dict[str, Testbed] = {}
         self._offer_uploads()
         self._change(self._system_values(system) if system else {})
         self.param.watch(self._on_set, list(_NAMES))
@@ -88,11 +88,11 @@ class Settings(param.Parameterized):
 
     def declared(self, group: str) -> tuple[Option, ...]:
         """The options that a dictionary-valued parameter takes at present."""
-        problem = self.choice.problem
+        testbed = self.selection.testbed
         return {
             "system_settings": SYSTEMS[self.system].options if self.system in SYSTEMS else (),
-            "sampling": SAMPLING if isinstance(problem, SystemProblem) and problem.sliders else (),
-            "parameters": problem.sliders,
+            "sampling": SAMPLING if isinstance(testbed, SystemTestbed) and testbed.sliders else (),
+            "parameters": testbed.sliders,
             "options": METHODS[self.method].options,
         }[group]
 
@@ -122,7 +122,7 @@ class Settings(param.Parameterized):
         """Take the settings of an earlier run."""
         self._offer_uploads()  # Another tab may have made one.
         values = self._source_values(run, model)
-        source = self._problem(values).source
+        source = self._testbed(values).source
         if run.sampling and not run.sampling.values and isinstance(source, System):
             usual = {
                 "margin": Sampling().resolved(source),
@@ -130,7 +130,7 @@ class Settings(param.Parameterized):
             }
             taken = vars(run.sampling)
             values["sampling"] = {n: taken[n] for n in usual if taken[n] != getattr(usual[n], n)}
-        if self._problem(values) is self.choice.problem:
+        if self._testbed(values) is self.selection.testbed:
             del values["parameters"]
         self._change(
             values | {"method": run.method, "dim": run.dim, "seed": run.seed, "options": dict(run.options)}
@@ -158,7 +158,7 @@ class Settings(param.Parameterized):
                 yield name, partial(set_from_text, self, name)
 
     def _automatic(self, group: str, option: Option) -> Any:
-        method, source = METHODS[self.method], self.choice.problem.source
+        method, source = METHODS[self.method], self.selection.testbed.source
         others = {name: value for name, value in getattr(self, group).items() if name != option.name}
         if option.default is None and group == "options" and isinstance(method, TrainedMethod):
             return getattr(
@@ -178,81 +178,81 @@ class Settings(param.Parameterized):
     def _change(self, values: dict[str, Any]) -> None:
         wanted = {name: getattr(self, name) for name in _NAMES} | values
         try:
-            choice = self._resolve(wanted)
+            selection = self._resolve(wanted)
             self._valid = wanted
         finally:
             with param.discard_events(self):
                 self.param.update(**self._valid)
-        self.choice = choice
+        self.selection = selection
 
-    def _resolve(self, values: dict[str, Any]) -> Choice:
-        problem = self._problem(values)
+    def _resolve(self, values: dict[str, Any]) -> Selection:
+        testbed = self._testbed(values)
         case = Case(
-            tuple(check_options(problem.sliders, values["parameters"], problem.label).items()),
+            tuple(check_options(testbed.sliders, values["parameters"], testbed.label).items()),
             values["horizon"],
         )
         changed = {name for name in _NAMES if values[name] != self._valid.get(name)}
-        if changed <= {"parameters", "horizon"} and problem is self.choice.problem:
-            return Choice(problem, self.choice.run, case)
-        if isinstance(problem, ModelProblem):
-            run = problem.model.run
+        if changed <= {"parameters", "horizon"} and testbed is self.selection.testbed:
+            return Selection(testbed, self.selection.run, case)
+        if isinstance(testbed, ModelTestbed):
+            run = testbed.model.run
             if (values["method"], values["dim"], values["seed"], values["options"]) != (
                 run.method, run.dim, run.seed, dict(run.options),
             ):  # fmt: skip
                 raise InputError(NO_DATA)
-            return Choice(problem, run, case)
-        assert problem.source is not None
+            return Selection(testbed, run, case)
+        assert testbed.source is not None
         sampling = Sampling(**check_options(SAMPLING, values["sampling"], "The sampling"))
         run = Run.describe(
-            problem.source, values["method"], values["dim"], values["seed"], sampling, **values["options"]
+            testbed.source, values["method"], values["dim"], values["seed"], sampling, **values["options"]
         )
         if self._visitor.limits:
-            self._visitor.limits.check_run(run, problem.source)
-        return Choice(problem, run, case)
+            self._visitor.limits.check_run(run, testbed.source)
+        return Selection(testbed, run, case)
 
-    def _problem(self, values: dict[str, Any]) -> Problem:
+    def _testbed(self, values: dict[str, Any]) -> Testbed:
         if values["system"] in self.brought:
             return self.brought[values["system"]]
-        return system_problem(self._visitor.build_system(values["system"], values["system_settings"]))
+        return system_testbed(self._visitor.build_system(values["system"], values["system_settings"]))
 
     def _fresh_start(self, system: str, settings: dict[str, Any] | None = None) -> dict[str, Any]:
         values = {"system": system, "system_settings": settings or {}, "sampling": {}, "parameters": {}}
         # The whole of a small state would be no reduction.
-        size = self._problem(values).size
+        size = self._testbed(values).size
         return values | {"dim": self.dim if self.dim < 2 * size else 2}
 
     def _system_values(self, system: System) -> dict[str, Any]:
         if type(system) in SYSTEMS.values():
             reference = SystemRef.of(system)
             return self._fresh_start(reference.name, dict(reference.settings))
-        self._offer(OWN, system_problem(system))
+        self._offer(OWN, system_testbed(system))
         return self._fresh_start(OWN)
 
     def _source_values(self, run: Run, model: ReducedModel | None) -> dict[str, Any]:
         system = model.system if model else run.system and run.system.build()
         if system:
             return self._system_values(system)
-        for key, problem in self.brought.items():
-            source = problem.source
+        for key, testbed in self.brought.items():
+            source = testbed.source
             if isinstance(source, Snapshots) and source.digest == run.data:
                 return self._fresh_start(key)
             if isinstance(source, System) and model is None and SystemRef.of(source) == run.system:
                 return self._fresh_start(key)
         if model is None:
             raise InputError("That run is on other data, and has no model to show yet.")
-        self._offer(FILE, ModelProblem(model))
+        self._offer(FILE, ModelTestbed(model))
         return self._fresh_start(FILE)
 
     def _offer_uploads(self, leaving: bool = False) -> None:
         """Those that the visitor has now, and the one on display until the page is `leaving` it."""
-        shown = {key: problem for key, problem in self._uploads.items() if key == self.system and not leaving}
-        others = {key: problem for key, problem in self.brought.items() if key not in self._uploads}
+        shown = {key: testbed for key, testbed in self._uploads.items() if key == self.system and not leaving}
+        others = {key: testbed for key, testbed in self.brought.items() if key not in self._uploads}
         self._uploads = {**shown, **uploads_of(self._visitor)}
         self.brought = others | self._uploads
         self.param.system.objects = [*SYSTEMS, *self.brought]
 
-    def _offer(self, key: str, problem: Problem) -> None:
-        self.brought[key] = problem
+    def _offer(self, key: str, testbed: Testbed) -> None:
+        self.brought[key] = testbed
         self.param.system.objects = [*SYSTEMS, *self.brought]
 
 

@@ -7,13 +7,13 @@ import math
 
 from sympdash.app.jobs.memo import held_bytes
 from sympdash.app.jobs.visitor import Visitor
-from sympdash.app.state.workbench.problem import DataProblem
+from sympdash.app.state.workbench.testbed import DataTestbed
 from sympdash.engine.data.snapshots import Snapshots
 
 KEPT_UPLOADS = 8
 
 
-def uploads_of(visitor: Visitor) -> dict[str, DataProblem]:
+def uploads_of(visitor: Visitor) -> dict[str, DataTestbed]:
     """By their keys in a link, oldest first."""
     return visitor.kept.setdefault("workbench uploads", {})
 
@@ -29,7 +29,7 @@ def add_upload(visitor: Visitor, data: Snapshots, name: str) -> str:
     labels = itertools.chain([name], (f"{name} ({number})" for number in itertools.count(2)))
     number = next(visitor.kept.setdefault("upload numbers", itertools.count(1)))
     key = "upload" if number == 1 else f"upload-{number}"
-    kept = uploads | {key: DataProblem(data, next(label for label in labels if label not in taken))}
+    kept = uploads | {key: DataTestbed(data, next(label for label in labels if label not in taken))}
     room = visitor.limits.upload_bytes if visitor.limits else math.inf
     for oldest in uploads:
         if len(kept) > KEPT_UPLOADS or sum(known.data.states.nbytes for known in kept.values()) > room:

@@ -14,7 +14,7 @@ ANSWER = "answer"
 """The tag of layouts and Bokeh renderers that are shown only with the result."""
 
 
-class Question(JSComponent):
+class Quiz(JSComponent):
     """Reveals what the lesson has tagged `ANSWER`, in the browser alone, so in an exported file too."""
 
     title = param.String(doc="The lesson's title.")

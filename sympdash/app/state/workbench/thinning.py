@@ -20,7 +20,7 @@ _LARGEST = 1e30
 
 
 @dataclass(frozen=True, eq=False)
-class Series:
+class ThinnedSolution:
     """One model's solution. `q` and `p` hold a curve or a picture for each of `frame_times`.
 
     The other arrays follow `times`. After a divergence all of them end early.
@@ -40,8 +40,8 @@ class Series:
     """Without a reduction error, `q` and `p` are the reconstruction of the truth and not a prediction."""
 
 
-def spread(count: int, most: int) -> np.ndarray:
-    """At most `most` evenly spread indices, the first and the last among them."""
+def even_indices(count: int, most: int) -> np.ndarray:
+    """At most `most` evenly spaced indices, the first and the last among them."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(int)
 
 
@@ -49,24 +49,24 @@ class Thinning:
     """The same nodes and times of every solution on one grid."""
 
     def __init__(self, grid: tuple[np.ndarray, ...], times: np.ndarray) -> None:
-        kept = [spread(len(axis), POINTS[len(grid)]) for axis in grid]
+        kept = [even_indices(len(axis), POINTS[len(grid)]) for axis in grid]
         self.axes = tuple(axis[indices] for axis, indices in zip(grid, kept, strict=True))
         self.times = times
         self._nodes = np.arange(np.prod([len(axis) for axis in grid])).reshape([len(axis) for axis in grid])
         self._nodes = self._nodes[np.ix_(*kept)]
-        self._frames = spread(len(times), min(MOST_FRAMES, VALUES[len(grid)] // self._nodes.size))
-        self._samples = spread(len(times), max(CURVE_TIMES, len(self._frames)))
+        self._frames = even_indices(len(times), min(MOST_FRAMES, VALUES[len(grid)] // self._nodes.size))
+        self._samples = even_indices(len(times), max(CURVE_TIMES, len(self._frames)))
 
-    def states(self, states: np.ndarray, energy: np.ndarray | None = None) -> Series:
+    def states(self, states: np.ndarray, energy: np.ndarray | None = None) -> ThinnedSolution:
         frames = self._frames[self._frames < len(states)]
         q, p = (_single(half[frames][:, self._nodes]) for half in halves(states))
         times = self.times[self._samples[self._samples < len(states)]]
-        return Series(self.times[frames], q, p, times, self._curve(energy))
+        return ThinnedSolution(self.times[frames], q, p, times, self._curve(energy))
 
-    def solution(self, solution: Trajectory) -> Series:
+    def solution(self, solution: Trajectory) -> ThinnedSolution:
         return replace(self.states(solution.states), latent=self._first_pair(solution))
 
-    def prediction(self, comparison: Comparison) -> Series:
+    def prediction(self, comparison: Comparison) -> ThinnedSolution:
         if comparison.reduced is None:
             return self.reconstruction(comparison)
         return replace(
@@ -77,7 +77,7 @@ class Thinning:
             errors=comparison.errors,
         )
 
-    def reconstruction(self, comparison: Comparison) -> Series:
+    def reconstruction(self, comparison: Comparison) -> ThinnedSolution:
         found = comparison.errors
         return replace(
             self.states(comparison.projected.states),
@@ -95,10 +95,10 @@ class Thinning:
         return None if latent is None else self._curve(latent[:, [0, latent.shape[1] // 2]])
 
 
-def error_map(series: Series, truth: Series) -> np.ndarray:
+def error_map(thinned: ThinnedSolution, truth: ThinnedSolution) -> np.ndarray:
     """The distance in (q, p) at each frame and node, over the truth's largest. Of a picture, its middle row."""
-    frames = len(series.q)
-    distance = np.hypot(series.q - truth.q[:frames], series.p - truth.p[:frames])
+    frames = len(thinned.q)
+    distance = np.hypot(thinned.q - truth.q[:frames], thinned.p - truth.p[:frames])
     if distance.ndim == 3:
         distance = distance[:, distance.shape[1] // 2]
     return distance / (np.hypot(truth.q, truth.p).max() or 1)

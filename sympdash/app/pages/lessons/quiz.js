@@ -1,4 +1,4 @@
-// The browser half of question.py.
+// The browser half of quiz.py.
 
 function element(tag, properties, ...children) {
   const created = Object.assign(document.createElement(tag), properties)

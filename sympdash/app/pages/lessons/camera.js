@@ -1,4 +1,4 @@
-// The browser half of scene.py.
+// The browser half of camera.py.
 
 const EYE_DISTANCE = 5
 const BANDS = 6

@@ -15,7 +15,7 @@ import numpy as np
 from sympdash.app.jobs.limits import Limits
 from sympdash.app.jobs.memo import MEMO, Key, shared_snapshots
 from sympdash.app.jobs.memory import Demand
-from sympdash.app.state.workbench.series import Series, Thinning
+from sympdash.app.state.workbench.thinning import ThinnedSolution, Thinning
 from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.model import Model
 from sympdash.engine.dynamics.system import System
@@ -47,7 +47,7 @@ class Case:
     horizon: float = 1.0
 
 
-class Problem:
+class Testbed:
     """Its linear models and thinned solutions are remembered, and shared as far as it is shared."""
 
     source: System | Snapshots | None = None
@@ -90,18 +90,18 @@ class Problem:
         """Of solving a case."""
         return Demand.of_solving(self.source or self.model, models, case.horizon if self.can_extend else 1)
 
-    def series(self, model: ReducedModel, case: Case, predict: bool = True) -> Series | str:
+    def thinned(self, model: ReducedModel, case: Case, predict: bool = True) -> ThinnedSolution | str:
         """The model's thinned solution, or why it has none."""
-        key = ("series", self._identity, weakref.ref(model), case, predict)
-        return MEMO.get(key, partial(_or_cause, self._series, model, case, predict))
+        key = ("thinned", self._identity, weakref.ref(model), case, predict)
+        return MEMO.get(key, partial(_or_cause, self._thinned, model, case, predict))
 
-    def true_series(self, truth: Snapshots, case: Case) -> Series:
-        def thinned() -> Series:
+    def thinned_truth(self, truth: Snapshots, case: Case) -> ThinnedSolution:
+        def thinned() -> ThinnedSolution:
             states = truth.states[0]
             energy = None if truth.system is None else truth.system.energy(states, truth.thetas[0])
             return self.thinning(case).states(states, energy)
 
-        return MEMO.get(("true series", self._identity, case), thinned)
+        return MEMO.get(("true thinned", self._identity, case), thinned)
 
     def prepare(self, runs: Sequence[Run], limits: Limits | None) -> dict[Run, ReducedModel | str]:
         """The first models of runs on the same snapshots. A run that trains nothing has no other."""
@@ -122,14 +122,14 @@ class Problem:
     def _key(self, run: Run, limits: Limits | None) -> Key:
         return "first model", self._identity, run, limits
 
-    def _series(self, model: ReducedModel, case: Case, predict: bool) -> Series:
+    def _thinned(self, model: ReducedModel, case: Case, predict: bool) -> ThinnedSolution:
         thinning, comparison = self.thinning(case), self.compare(model, case)
         if comparison is None:
             return thinning.solution(self.solve(model, case))
         return thinning.prediction(comparison) if predict else thinning.reconstruction(comparison)
 
 
-class SystemProblem(Problem):
+class SystemTestbed(Testbed):
     source: System
 
     def __init__(self, system: System) -> None:
@@ -152,7 +152,7 @@ class SystemProblem(Problem):
         return Snapshots.of(solution)
 
 
-class DataProblem(Problem):
+class DataTestbed(Testbed):
     """Models see only the training part of the data, and are judged at first on what is held out.
 
     That is some of the trajectories or, where there are few, the last times of each.
@@ -201,7 +201,7 @@ class DataProblem(Problem):
         return f"Trajectory {self.number(case)} of {len(self.data)}{span}, {use}."
 
 
-class ModelProblem(Problem):
+class ModelTestbed(Testbed):
     """There is nothing to compare the model with, and nothing to train another on."""
 
     def __init__(self, model: ReducedModel) -> None:
@@ -220,12 +220,12 @@ class ModelProblem(Problem):
             raise InputError(_NEEDS_SYSTEM if model.run.system else _NEEDS_SNAPSHOTS) from error
 
 
-_PROBLEMS: weakref.WeakValueDictionary[System, SystemProblem] = weakref.WeakValueDictionary()
+_TESTBEDS: weakref.WeakValueDictionary[System, SystemTestbed] = weakref.WeakValueDictionary()
 
 
-def system_problem(system: System) -> SystemProblem:
-    """The one problem of a system, for all visitors."""
-    return _PROBLEMS.get(system) or _PROBLEMS.setdefault(system, SystemProblem(system))
+def system_testbed(system: System) -> SystemTestbed:
+    """The one testbed of a system, for all visitors."""
+    return _TESTBEDS.get(system) or _TESTBEDS.setdefault(system, SystemTestbed(system))
 
 
 def slider_step(low: float, high: float) -> float:

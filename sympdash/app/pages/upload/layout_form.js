@@ -1,4 +1,4 @@
-// The browser half of Questions in widgets.py.
+// The browser half of LayoutForm in widgets.py.
 
 export function render({model}) {
   const form = document.createElement("div")

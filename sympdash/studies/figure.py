@@ -35,7 +35,7 @@ class Mark(NamedTuple):
     high: float
 
 
-class Series(NamedTuple):
+class ErrorCurve(NamedTuple):
     label: str
     measure: str
     stretches: list[list[Mark]]
@@ -49,7 +49,7 @@ class Series(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Chart:
+class ErrorFigure:
     """Errors against the dimension or, if there is only one, a `ladder` with a rung for each variant."""
 
     ladder: bool
@@ -59,13 +59,13 @@ class Chart:
     errors: tuple[float, float]
     """The ends of the log axis, the same in every panel."""
     styles: dict[str, Style]
-    panels: dict[str, list[Series]]
+    panels: dict[str, list[ErrorCurve]]
     """By title: one for each test point, up to `MAX_PANELS`."""
     outside: dict[str, str]
     """By title, a remark for each panel whose test point is outside the data."""
 
     @classmethod
-    def of(cls, results: Results) -> Chart:
+    def of(cls, results: Results) -> ErrorFigure:
         sweep = results.sweep
         dims, labels = sweep.dims, list(sweep.curves)
         ladder, shown = len(dims) == 1, results.measures
@@ -78,11 +78,11 @@ class Chart:
             span = (dims[0] - pad, dims[-1] + pad)
         panels = {
             _title(point, sweep): [
-                _series(results, label, measure, point, dims) for measure in measures for label in labels
+                _curve(results, label, measure, point, dims) for measure in measures for label in labels
             ]
             for point in sweep.tests[:MAX_PANELS]
         }
-        marks = [mark for panel in panels.values() for series in panel for mark in series.marks]
+        marks = [mark for panel in panels.values() for curve in panel for mark in curve.marks]
         low, high = min((m.low for m in marks), default=1e-3), max((m.high for m in marks), default=1.0)
         room = max(1.4, (high / low) ** 0.06)
         methods = {label: runs[0].method for label, runs in sweep.curves.items()}
@@ -94,7 +94,7 @@ class Chart:
     @property
     def measures(self) -> list[str]:
         """In the order of a legend."""
-        return list(dict.fromkeys(series.measure for panel in self.panels.values() for series in panel[::-1]))
+        return list(dict.fromkeys(curve.measure for panel in self.panels.values() for curve in panel[::-1]))
 
     @property
     def has_bands(self) -> bool:
@@ -102,7 +102,7 @@ class Chart:
 
     @property
     def has_diverged(self) -> bool:
-        return any(series.diverged for panel in self.panels.values() for series in panel)
+        return any(curve.diverged for panel in self.panels.values() for curve in panel)
 
     @property
     def diverged_level(self) -> float:
@@ -153,7 +153,7 @@ def _dim_ticks(dims: list[int]) -> dict[float, str]:
     return {dim: str(dim) for dim in shown}
 
 
-def _series(results: Results, label: str, measure: str, point: Point, dims: list[int]) -> Series:
+def _curve(results: Results, label: str, measure: str, point: Point, dims: list[int]) -> ErrorCurve:
     groups, labels = results.by_dim(label), list(results.sweep.curves)
     rung = labels.index(label)
     # Neither the errors on one rung nor the crosses of two methods may hide each other.
@@ -172,7 +172,7 @@ def _series(results: Results, label: str, measure: str, point: Point, dims: list
             stretches[-1].append(Mark(place, dim, statistics.median(values), min(values), max(values)))
         else:
             stretches.append([])
-    return Series(label, measure, list(filter(None, stretches)), diverged)
+    return ErrorCurve(label, measure, list(filter(None, stretches)), diverged)
 
 
 def _styles(methods: dict[str, str], ladder: bool) -> dict[str, Style]:
