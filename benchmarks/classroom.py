@@ -21,10 +21,10 @@ import psutil
 import sympdash as sd
 from benchmarks.common import duration
 from benchmarks.students import STEPS, Answer, Lecture, heaviest_links
-from sympdash.app.components.theme import number
 from sympdash.app.jobs.cache import RunCache
 from sympdash.app.pages.registry import PAGES
 from sympdash.files.shipped import shipped_model
+from sympdash.notation import number
 from tests.support.markdown import print_table
 from tests.support.servers import Served, sympdash_server
 from tests.support.wire import TIMEOUT_SECONDS

@@ -7,7 +7,7 @@ import logging
 import os
 import socket
 import sys
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 from bokeh.server.auth_provider import NullAuth
 from panel.io.server import get_server
@@ -15,15 +15,14 @@ from tornado.web import RedirectHandler, RequestHandler
 
 from sympdash.app.classroom.join import Classroom
 from sympdash.app.classroom.site import Proxy, Site
-from sympdash.app.components import theme
+from sympdash.app.compat.internals import add_handlers
 from sympdash.app.jobs.queue import QUEUE, stop_all
+from sympdash.app.notebook.loading import holoviews
 from sympdash.app.pages.registry import PAGES
 from sympdash.app.shell.shell import routes
 from sympdash.app.warm_up import start_warm_up
+from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import InputError
-
-if TYPE_CHECKING:
-    from sympdash.engine.dynamics.system import System
 
 # Heavy jobs get a third of the pages' share of a core. With less, they would be slow to hand back Python's lock.
 _NICENESS = 5
@@ -43,7 +42,7 @@ class DashboardServer:
             port or _free_port(), Classroom() if classroom else None, Proxy.at(proxy) if proxy else None
         )
         # Here and not in a worker: two threads that import one circular package can see it half made.
-        theme.holoviews()
+        holoviews()
         for entry in PAGES.values():
             entry.load()
         try:
@@ -62,20 +61,18 @@ class DashboardServer:
             raise InputError(
                 f"Cannot listen on port {site.port}: {error.strerror}. Choose another with --port."
             ) from error
-        application = self._server._tornado
         if not classroom:
             # Or any web site could point a name of its own at this machine, and use the server.
-            application.add_handlers(f"(?!({site.host_pattern})$).*", [(".*", _UnknownHost)])
+            add_handlers(self._server, f"(?!({site.host_pattern})$).*", (".*", _UnknownHost))
         if site.prefix:
-            application.add_handlers(".*", [(site.prefix, RedirectHandler, {"url": f"{site.prefix}/"})])
+            add_handlers(self._server, ".*", (site.prefix, RedirectHandler, {"url": f"{site.prefix}/"}))
 
     def run(self, warm_up: bool = True) -> NoReturn:
         """Serve until Ctrl-C, for which Panel has installed a handler that stops the loop."""
         # A full collection stops every page, and most of its time would go on the libraries' own objects.
         gc.freeze()
-        gc.set_threshold(
-            10_000, 10, 20
-        )  # Or what JAX allocates as it traces would set one off every few seconds.
+        # Or what JAX allocates as it traces would set one off every few seconds.
+        gc.set_threshold(10_000, 10, 20)
         QUEUE.niceness = _NICENESS
         if warm_up:
             start_warm_up(self.system)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import secrets
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary, WeakSet
@@ -44,6 +45,30 @@ def server_loop() -> IOLoop | None:
     document: Any = pn.state.curdoc
     context = document.session_context.server_context if in_session() else None
     return context.application_context.io_loop if context else None
+
+
+class Alarm:
+    """Any thread may `ring`, and `answer` then runs in the session of the page being built, if there is one."""
+
+    def __init__(self, answer: Callable[[], None]) -> None:
+        self._answer, self._loop = answer, server_loop()
+        self._document = pn.state.curdoc if in_session() else None
+
+    @property
+    def connected(self) -> bool:
+        return self._loop is not None
+
+    def ring(self) -> None:
+        # A worker must not touch the document: Bokeh 3.9 keeps one current document for all threads.
+        if self._loop is not None:
+            self._loop.add_callback(self._schedule)
+
+    def close(self) -> None:
+        self._document = None
+
+    def _schedule(self) -> None:
+        if self._document is not None:
+            self._document.add_next_tick_callback(self._answer)
 
 
 def current_visitor() -> Visitor:

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 
 import typer
 
-from sympdash.cli.app import app
 from sympdash.cli.evaluate import evaluate
 from sympdash.cli.export import export
 from sympdash.cli.reduce import reduce
@@ -18,12 +17,24 @@ from sympdash.cli.sweep import sweep
 from sympdash.engine.errors import Diverged, InputError
 from sympdash.interrupts import INTERRUPTED, raise_at_ctrl_c
 
-app.command()(serve)
-app.command()(reduce)
-app.command()(evaluate)
-app.command()(solve)
-app.command()(sweep)
-app.command()(export)
+app = typer.Typer(
+    name="sympdash",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (serve, reduce, evaluate, solve, sweep, export):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def overview(context: typer.Context) -> None:
+    """Structure-preserving model reduction that you can watch.
+
+    Example: sympdash serve --show
+    """
+    if context.invoked_subcommand is None:
+        typer.echo(context.get_help())
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import typer
 
-from sympdash.cli.output import figure, print_table, progress_bar
+from sympdash.cli.output import print_table, progress_bar
 from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.reduction.measures import Errors, compare_snapshots, worst
 from sympdash.engine.reduction.model import ReducedModel
+from sympdash.notation import number
+from sympdash.studies.sweep import points_at, usual_values
 
-TEST_POINTS = 5
 _MOST_ROWS = 30
 _COLUMNS = {
     "projection": "projection",
@@ -46,7 +47,7 @@ class ErrorReport:
         }
 
     def print(self) -> None:
-        rows = [(_label(values, number), errors) for number, (values, errors) in enumerate(self.cases, 1)]
+        rows = [(_label(values, index), errors) for index, (values, errors) in enumerate(self.cases, 1)]
         shown = rows if len(rows) <= _MOST_ROWS else []
         if len(rows) > 1:
             shown = [*shown, (f"worst of {len(rows)}", worst([errors for _, errors in rows]))]
@@ -55,7 +56,7 @@ class ErrorReport:
             names.remove("motion")
         typer.echo(f"Relative errors on {self.judged_on}:")
         header = ["", *(_COLUMNS[name] for name in names)]
-        print_table([header, *([label, *(figure(getattr(e, n)) for n in names)] for label, e in shown)])
+        print_table([header, *([label, *(number(getattr(e, n)) for n in names)] for label, e in shown)])
         if "motion" in names:
             typer.echo(
                 "motion is the worse of q and p, relative to what moves in each. It shows what reduction hides."
@@ -65,8 +66,8 @@ class ErrorReport:
                 typer.echo(f"{label}: the reduced solve diverged at step {errors.diverged_at}.")
 
 
-def _label(parameters: dict[str, float], number: int) -> str:
-    return " ".join(f"{name}={value:.4g}" for name, value in parameters.items()) or f"trajectory {number}"
+def _label(parameters: dict[str, float], index: int) -> str:
+    return " ".join(f"{name}={value:.4g}" for name, value in parameters.items()) or f"trajectory {index}"
 
 
 def _measured(cases: Iterator[tuple[dict[str, float], Errors]], count: int) -> list[Any]:
@@ -97,14 +98,13 @@ def against_held_out(rom: ReducedModel, data: Snapshots) -> ErrorReport:
 
 
 def against_system(
-    rom: ReducedModel, system: System, thetas: np.ndarray | None = None, t_end: float | None = None
+    rom: ReducedModel, system: System, at: Mapping[str, Any] | None = None, t_end: float | None = None
 ) -> ErrorReport:
-    thetas = _test_points(rom, system) if thetas is None else thetas
-    points = [system.named(theta) for theta in thetas.tolist()]
-    seen = sum(bool(np.isclose(rom.origin.thetas, theta, 1e-12, 0).all(axis=1).any()) for theta in thetas)
+    points: list[dict[str, Any]] = [*map(dict, points_at(system, at))] if at else _usual_points(rom, system)
+    seen = sum(_was_seen(rom, point) for point in points)
     if not seen:
         judged_on = "full solves at held-out parameters"
-    elif seen == len(thetas):
+    elif seen == len(points):
         judged_on = "full solves that were in the training data"
     else:
         judged_on = f"full solves, {seen} of them in the training data"
@@ -114,13 +114,14 @@ def against_system(
     return ErrorReport(judged_on, not seen, _measured(cases, len(points)))
 
 
-def _test_points(rom: ReducedModel, system: System) -> np.ndarray:
-    """A Latin hypercube in the part of the system's range that the data cover, off any even grid."""
-    low, high = np.reshape(list(rom.parameters.values()), (-1, 2)).T
-    floor, ceiling = np.reshape(list(system.parameters.values()), (-1, 2)).T
-    low, high = np.clip(floor, low, high), np.clip(ceiling, low, high)
-    if not (low < high).any():
-        return low[None]
-    random = np.random.default_rng(0)
-    cells = [np.arange(TEST_POINTS), *(random.permutation(TEST_POINTS) for _ in low[1:])]
-    return low + (np.transpose(cells) + np.sqrt(0.2)) / TEST_POINTS * (high - low)
+def _usual_points(rom: ReducedModel, system: System) -> list[dict[str, float]]:
+    """A sweep's test points, in the part of the system's range that the data cover, less any that they hold."""
+    covered = {
+        name: np.clip(ends, *rom.parameters[name]).tolist() for name, ends in system.parameters.items()
+    }
+    points = [*map(dict, points_at(system, usual_values(covered)))]
+    return [point for point in points if not _was_seen(rom, point)] or points
+
+
+def _was_seen(rom: ReducedModel, point: dict[str, float]) -> bool:
+    return bool(np.isclose(rom.origin.thetas, rom.theta(**point), 1e-12, 0).all(axis=1).any())

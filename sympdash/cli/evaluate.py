@@ -10,11 +10,11 @@ import typer
 
 from sympdash.cli import error_report, options, sources
 from sympdash.cli.output import print_json
-from sympdash.engine.data.sampling import Sampling
 from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.errors import InputError
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.files.snapshots.layout import LAYOUT
+from sympdash.notation import number_lists
 
 
 @options.declared_options({sources.LAYOUT_HEADING: LAYOUT})
@@ -23,7 +23,7 @@ def evaluate(
     at: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="NAME=X,X", help="A parameter's values. Default: five held-out points. Repeatable."
+            metavar="NAME=X,X", help="A parameter's values. Default: four in the range. Repeatable."
         ),
     ] = None,
     t_end: Annotated[float | None, typer.Option(help="Compare up to this time.")] = None,
@@ -48,9 +48,7 @@ def evaluate(
         sources.require_system(rom, "to compare with")
         if rom.system is None:
             raise InputError("This model was built from snapshots. Compare it with some: --against FILE.")
-        values = tuple(options.number_lists(at, "--at").items())
-        thetas = Sampling(values=values).thetas(rom.system) if values else None
-        report = error_report.against_system(rom, rom.system, thetas, t_end)
+        report = error_report.against_system(rom, rom.system, number_lists(at, "--at"), t_end)
     if as_json:
         print_json({"model": str(model), "run": rom.run.to_dict(), **report.to_dict()})
     else:

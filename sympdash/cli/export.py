@@ -7,10 +7,11 @@ from typing import Annotated
 
 import typer
 
-from sympdash.cli.options import Force, assignments
+from sympdash.cli.options import Force
 from sympdash.cli.output import check_output, still_free
 from sympdash.files.atomic import write_atomically
 from sympdash.interrupts import quitting_at_ctrl_c
+from sympdash.notation import assignments
 
 
 def export(
@@ -35,7 +36,7 @@ def export(
     with quitting_at_ctrl_c():
         from sympdash.app.pages.lessons.export import lesson_html
 
-        html = lesson_html(lesson, assignments(settings, "--set"), projector).encode()
+        html = lesson_html(lesson, assignments(settings, "--set", "t_end=100"), projector).encode()
     out = still_free(out, force)
     write_atomically(out, html)
     typer.echo(f"Wrote {out} ({len(html) / 1e6:.1f} MB)")

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Any, TypeVar
 
 import typer
 
-from sympdash.engine.errors import InputError
 from sympdash.engine.options import Option
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -26,27 +25,6 @@ OwnSystem = Annotated[str | None, typer.Option(metavar="FILE.py:NAME", help="You
 
 def flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
-
-
-def assignments(texts: Sequence[str] | None, option: str) -> dict[str, str]:
-    """The values of a repeatable NAME=VALUE option."""
-    pairs: dict[str, str] = {}
-    for text in texts or ():
-        name, equals, value = (part.strip() for part in text.partition("="))
-        if not name or not equals:
-            raise InputError(f"{option} takes NAME=VALUE, not {text!r}.")
-        if name in pairs:
-            raise InputError(f"{option} gives {name} twice. Give it once.")
-        pairs[name] = value
-    return pairs
-
-
-def number_lists(texts: Sequence[str] | None, option: str) -> dict[str, tuple[float, ...]]:
-    """The values of a repeatable option such as mu=0.4,0.5."""
-    return {
-        name: tuple(map(Option(name, 0.0, "", float).parse, text.split(",")))
-        for name, text in assignments(texts, option).items()
-    }
 
 
 def declared_options(panels: Mapping[str, Iterable[Option]]) -> Callable[[Command], Command]:

@@ -51,10 +51,6 @@ def print_json(value: Any) -> None:
     typer.echo(json.dumps(plain, indent=2))
 
 
-def figure(value: float | None) -> str:
-    return "-" if value is None else f"{value:.3g}" if math.isfinite(value) else "inf"
-
-
 def print_table(rows: Sequence[Sequence[str]]) -> None:
     """Aligned columns, which are never wrapped or cut, however narrow the terminal."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

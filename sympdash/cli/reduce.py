@@ -13,7 +13,7 @@ from typing import Annotated, Any
 import typer
 
 from sympdash.cli import error_report, options, sources
-from sympdash.cli.output import check_output, figure, print_json, progress_bar, remark, still_free
+from sympdash.cli.output import check_output, print_json, progress_bar, remark, still_free
 from sympdash.engine.data.sampling import Sampling
 from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.system import System
@@ -28,6 +28,7 @@ from sympdash.engine.systems import SYSTEMS
 from sympdash.files.script import file_stem
 from sympdash.files.snapshots.layout import LAYOUT
 from sympdash.interrupts import INTERRUPTED
+from sympdash.notation import number, number_lists
 
 _SAMPLING = "Snapshots of a system"
 
@@ -96,7 +97,7 @@ def reduce(
         sources.refuse_layout(typed, parameters)
         other = "a snapshot file, as in: sympdash reduce wave"
         subject: System | Snapshots = sources.one_system(source, system, settings, other)
-        sampling = Sampling(margin, count, tuple(options.number_lists(at, "--at").items()), t_end)
+        sampling = Sampling(margin, count, tuple(number_lists(at, "--at").items()), t_end)
         run = Run.describe(subject, method, dim, seed, sampling, **chosen)
     else:
         sources.refuse_unused({"count": count, "margin": margin, "at": at, "t_end": t_end}, "a system")
@@ -189,7 +190,7 @@ def _train(run: Run, source: System | Snapshots) -> Progress:
 def _status(progress: Progress) -> str:
     if not progress.step:
         return "Compiling"
-    error = f", error {figure(progress.validation)}" if progress.validation is not None else ""
+    error = f", error {number(progress.validation)}" if progress.validation is not None else ""
     left = f", {progress.remaining:.0f} s left" if progress.remaining else ""
     return f"Step {progress.step:,} of {progress.steps:,}{error}{left}"
 

@@ -10,13 +10,14 @@ import numpy as np
 import typer
 
 from sympdash.cli import options, sources
-from sympdash.cli.output import check_output, figure, print_json, progress_bar, remark, still_free
+from sympdash.cli.output import check_output, print_json, progress_bar, remark, still_free
 from sympdash.engine.dynamics.model import INTEGRATOR, Model
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import Diverged, InputError, PoorStart
 from sympdash.engine.options import Option
 from sympdash.engine.systems import SYSTEMS
 from sympdash.files.trajectories import format_of, save_trajectories
+from sympdash.notation import assignments, number
 
 MAX_STATE_BYTES = 2**28
 
@@ -49,7 +50,7 @@ def solve(
         format_of(out)
         check_output(out, force, source, initial_state)
     model = _model(source, system, settings)
-    typed = options.assignments(at, "--at")
+    typed = assignments(at, "--at", "mu=0.5")
     values = {name: Option(name, 0.0, "", float).parse(text) for name, text in typed.items()}
     try:
         named = model.named(model.theta(**values))
@@ -131,7 +132,7 @@ def _describe(run: Trajectory, record: dict[str, Any]) -> None:
     typer.echo(f"{verb} {record['steps']:,} steps, to t = {record['t_end']:g}{at}.")
     if (energy := record["initial_energy"]) is not None:
         typer.echo(
-            f"The energy starts at {energy:.6g} and changes by {figure(record['final_energy'] - energy)}."
+            f"The energy starts at {energy:.6g} and changes by {number(record['final_energy'] - energy)}."
         )
     typer.echo(f"Wrote {record['out']}." if record["out"] else "Add --out FILE.npz to keep the trajectory.")
     for name in run.outside_range:

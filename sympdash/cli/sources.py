@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from sympdash.cli.options import assignments, flag, given_options, number_lists
+from sympdash.cli.options import flag, given_options
 from sympdash.cli.system_spec import load_system
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import InputError
@@ -19,6 +19,7 @@ from sympdash.files import model_file
 from sympdash.files.snapshots.file_snapshots import FileSnapshots
 from sympdash.files.snapshots.layout import LAYOUT, AmbiguousLayout
 from sympdash.files.snapshots.reading import read_snapshots
+from sympdash.notation import assignments, number_lists
 
 LAYOUT_HEADING = "Layout of a snapshot file, where the file leaves it open"
 FileParameters = Annotated[
@@ -38,7 +39,7 @@ def names_a_system(source: str) -> bool:
 
 def system_with_settings(spec: str, settings: Sequence[str] | None) -> System:
     """A built-in system with the settings of --set, or a user's FILE.py:NAME."""
-    typed = assignments(settings, "--set")
+    typed = assignments(settings, "--set", "nodes=256")
     if spec not in SYSTEMS or not typed:
         system = load_system(spec)
         refuse_unused({"set": settings}, "a built-in system")

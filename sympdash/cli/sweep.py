@@ -8,21 +8,14 @@ from typing import Annotated
 import typer
 
 from sympdash.cli import options, sources
-from sympdash.cli.output import (
-    check_output,
-    figure,
-    print_json,
-    print_table,
-    progress_bar,
-    remark,
-    still_free,
-)
+from sympdash.cli.output import check_output, print_json, print_table, progress_bar, remark, still_free
 from sympdash.engine.errors import InputError
 from sympdash.engine.options import Option
 from sympdash.engine.reduction.run import Run
 from sympdash.engine.systems import SYSTEMS
 from sympdash.files.atomic import write_atomically
 from sympdash.interrupts import INTERRUPTED
+from sympdash.notation import number, number_lists
 from sympdash.studies.api import executor_at
 from sympdash.studies.execute import Executor, execute
 from sympdash.studies.figure import MAX_PANELS
@@ -87,7 +80,7 @@ def sweep(
         start.choose(",".join(methods).split(",")) if methods else start.variants,
         parse_dims(start.dims if dims is None else dims),
         parse_seeds(start.seeds if seeds is None else seeds),
-        options.number_lists(at, "--at"),
+        number_lists(at, "--at"),
         start.margin if margin is None else margin,
     )
     if csv and svg and csv.resolve() == svg.resolve():
@@ -142,7 +135,7 @@ def _print(results: Results) -> None:
             line.marked_label,
             str(line.dim),
             str(len(line.results)),
-            *(figure(line.figures[name]) for name in measures),
+            *(number(line.figures[name]) for name in measures),
         ]
         for line in lines
     ]

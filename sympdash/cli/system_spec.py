@@ -5,19 +5,14 @@ from __future__ import annotations
 import runpy
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import InputError
-
-if TYPE_CHECKING:
-    from sympdash.engine.dynamics.system import System
+from sympdash.engine.systems import SYSTEMS, build_system
 
 
 def load_system(spec: str) -> System:
     """A built-in system with its default settings, or the `sd.System` that a user's file defines."""
-    from sympdash.engine.dynamics.system import System
-    from sympdash.engine.systems import SYSTEMS, build_system
-
     if spec in SYSTEMS:
         return build_system(spec, {})
     file, _, name = spec.rpartition(":")

@@ -8,6 +8,7 @@ from typing import Any
 from sympdash.engine.errors import InputError
 from sympdash.engine.options import SEED, Option
 from sympdash.engine.reduction.run import check_dim
+from sympdash.notation import entries, number_lists
 from sympdash.studies.sweep import MAX_RUNS, Point
 
 _WHOLE = Option("Each entry", 0, "", int)
@@ -23,15 +24,9 @@ def parse_seeds(text: str) -> list[int]:
     return [SEED.check(seed) for seed in _whole_numbers(text, 1)]
 
 
-def parse_tests(text: str) -> dict[str, list[float]]:
+def parse_tests(text: str) -> dict[str, tuple[float, ...]]:
     """Such as "mu=0.5, 0.6; k=2". No text leaves the choice to the system."""
-    tests = {}
-    for part in filter(str.strip, text.split(";")):
-        name, equals, values = (piece.strip() for piece in part.partition("="))
-        if not equals or name in tests:
-            raise InputError(f"Cannot read {part.strip()!r}. Name each parameter once, as in mu=0.5,0.6.")
-        tests[name] = [Option(name, 0.0, "", float).parse(value) for value in _split(values)]
-    return tests
+    return number_lists(filter(str.strip, text.split(";")), "This list")
 
 
 def points_text(points: Sequence[Point]) -> str:
@@ -40,15 +35,9 @@ def points_text(points: Sequence[Point]) -> str:
     return "; ".join(f"{name}={', '.join(map(repr, values))}" for name, values in columns.items())
 
 
-def _split(text: str) -> list[str]:
-    if not (entries := text.replace(",", " ").split()):
-        raise InputError("A list is empty. Give at least one number.")
-    return entries
-
-
 def _whole_numbers(text: str, step: int) -> list[int]:
     numbers: list[int] = []
-    for entry in _split(text):
+    for entry in entries(text):
         first, dots, last = entry.partition("..")
         low, high = _WHOLE.parse(first), _WHOLE.parse(last if dots else first)
         if high < low:

@@ -95,10 +95,7 @@ def points_at(system: System, at: Mapping[str, Any] | None = None) -> tuple[Poin
     given = {declared_name(name, system.parameters): values for name, values in (at or {}).items()}
     if len(given) < len(at or {}):
         raise InputError("Name each test parameter once.")
-    values = given or {
-        name: _usual_values(index, *ends) for index, (name, ends) in enumerate(system.parameters.items())
-    }
-    if not values:
+    if not (values := given or usual_values(system.parameters)):
         return ((),)
     thetas = Sampling(values=tuple(values.items())).thetas(system)
     if len(thetas) > MAX_TESTS:
@@ -110,7 +107,12 @@ def point_text(point: Point) -> str:
     return ", ".join(f"{symbol(name)} = {value:.10g}" for name, value in point)
 
 
-def _usual_values(index: int, low: float, high: float) -> list[float]:
+def usual_values(ranges: Mapping[str, tuple[float, float]]) -> dict[str, Any]:
+    """Where a model is tested unless the user says otherwise: at four points inside these ranges."""
+    return {name: _inside(index, *ends) for index, (name, ends) in enumerate(ranges.items())}
+
+
+def _inside(index: int, low: float, high: float) -> list[float]:
     if low == high:
         return [low]
     digits = 2 - math.floor(math.log10(high - low))

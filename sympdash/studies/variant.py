@@ -10,6 +10,7 @@ from sympdash.engine.errors import InputError
 from sympdash.engine.options import check_options
 from sympdash.engine.reduction.methods import find_method
 from sympdash.engine.reduction.run import Settings
+from sympdash.notation import assignments
 
 
 @dataclass(frozen=True)
@@ -30,16 +31,11 @@ class Variant:
     @classmethod
     def parse(cls, text: str) -> Variant:
         method, *settings = (part.strip() for part in text.split(":"))
+        typed = assignments(settings, method, "sae:depth=8")
         known = {option.name: option for option in (*find_method(method).options, MARGIN)}
-        values = {}
-        for setting in settings:
-            name, equals, value = (part.strip() for part in setting.partition("="))
-            if not equals or name not in known:
-                raise InputError(
-                    f"Cannot read {setting!r}. Write {method}:NAME=VALUE, with NAME among {', '.join(known)}."
-                )
-            values[name] = known[name].parse(value)
-        return cls.of(method, **values)
+        if unknown := typed.keys() - known.keys():
+            raise InputError(f"{method} has no option {min(unknown)!r}. It takes: {', '.join(known)}.")
+        return cls.of(method, **{name: known[name].parse(value) for name, value in typed.items()})
 
     @property
     def seeded(self) -> bool:

@@ -75,8 +75,8 @@ def test_from_the_torus_to_a_trained_model_that_beats_psd(server, page):
     button(page, "Train").click()
     page.wait_for_function(f"{MODEL}('wave 3').get('q').length")
     first = drawn(page, "wave 3", "q")
-    page.wait_for_function(f"{MODEL}('Training').get('xs')[0]?.length")
-    early = page.evaluate(f"{MODEL}('Training').get('xs')[0].length")
+    page.wait_for_function(f"{MODEL}('Training: line').get('x')[0]?.length")
+    early = page.evaluate(f"{MODEL}('Training: line').get('x')[0].length")
     for value in ("0.55", "0.6"):
         mu.fill(value)
         expect(page.get_by_text(f"At μ = {value}.")).to_be_visible()
@@ -85,7 +85,7 @@ def test_from_the_torus_to_a_trained_model_that_beats_psd(server, page):
         re.compile(r"to 6, with an error \d\d+ times")
     )
 
-    assert page.evaluate(f"{MODEL}('Training').get('xs')[0].length") > early
+    assert page.evaluate(f"{MODEL}('Training: line').get('x')[0].length") > early
     assert float(figure(page, "sae").inner_text()) < float(figure(page, "psd").inner_text()) / 10
     truth = drawn(page, "wave 0", "q")
     assert abs(drawn(page, "wave 3", "q") - truth).max() < min(0.1, np.nanmax(abs(first - truth)))
@@ -224,7 +224,7 @@ def test_train_takes_what_was_typed_and_a_short_run_shows_on_labelled_axes(serve
     button(page, "Train").dispatch_event("click")
     expect(page.get_by_text("Finished in")).to_be_visible()
     expect(page.get_by_role("heading", level=1)).to_contain_text("reduced to 2")
-    assert drawn(page, "checkpoints", "x").tolist() == [100, 100]
+    assert drawn(page, "Training: small dot", "x").tolist() == [100, 100]
 
     labels = page.evaluate(
         """ranges => {

@@ -70,7 +70,7 @@ def test_a_variant_survives_its_text(depth, rate, tied, stages):
 def test_lists_and_ranges():
     assert parse_dims("2, 8..13 20") == [2, 8, 10, 12, 20]
     assert parse_seeds("0..2,9") == [0, 1, 2, 9]
-    assert parse_tests(" mu = 0.5, 6e-1 ; k=2;") == {"mu": [0.5, 0.6], "k": [2.0]}
+    assert parse_tests(" mu = 0.5, 6e-1 ; k=2;") == {"mu": (0.5, 0.6), "k": (2.0,)}
 
 
 @pytest.mark.parametrize(

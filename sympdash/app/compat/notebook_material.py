@@ -1,7 +1,7 @@
 """What panel-material-ui needs in a notebook without the internet.
 
-With inline resources it leaves out its icon font, and before Panel shared bundles between components it
-sent its whole script, 1.4 MB, with every widget.
+With inline resources, 0.16 to 0.18 leave out the icon font. On Panel 1.9, which shares no bundles between
+components, it also sends its whole script, 1.4 MB, with every widget.
 """
 
 from __future__ import annotations

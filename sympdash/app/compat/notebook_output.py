@@ -1,7 +1,8 @@
 """Keeping a dashboard in a notebook cell in step with its browser, as a server's session does by itself.
 
 Panel would send each change at once, with two messages for each array, and Jupyter drops messages beyond
-1,000 a second. Here each tick or click makes one update.
+1,000 a second. Here each tick or click makes one update. Panel 1.9 and 1.12 both need this, and 1.9 also
+`_apply_while_held` and the script's cure for echoes.
 """
 
 from __future__ import annotations
@@ -9,7 +10,6 @@ from __future__ import annotations
 import threading
 import warnings
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import panel as pn
@@ -26,7 +26,7 @@ class Beacon(JSComponent):
     """Reports that the page is drawn. Until then, Panel's script throws away whatever the kernel sends."""
 
     drawn = False
-    _esm = Path(__file__).with_suffix(".js")
+    _esm = "notebook_output.js"
 
     def _handle_msg(self, _: Any) -> None:
         self.drawn = True

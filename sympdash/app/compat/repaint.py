@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 
 import panel as pn
 
 from sympdash.app.session import in_session
 
 
-def one_repaint() -> AbstractContextManager[Any]:
-    """One message is one repaint. But until the page has loaded, Panel drops what it holds."""
-    return pn.io.hold() if in_session() and pn.state.loaded else nullcontext()
+@contextmanager
+def one_repaint() -> Iterator[None]:
+    """One message is one repaint. But until the page has loaded, Panel 1.9 drops what it holds."""
+    with pn.io.hold() if in_session() and pn.state.loaded else nullcontext():
+        yield

@@ -1,4 +1,4 @@
-// The browser half of tuning.py. This runs when the module loads, which is before the page first renders.
+// The browser half of Tuning in browser.py. This runs when the module loads, which is before the page first renders.
 
 const { InlineStyleSheet } = Bokeh.require("core/dom")
 const { VisualProperties } = Bokeh.require("core/visuals/visual")

@@ -1,5 +1,5 @@
-// The browser half of typing_first.py. A field sends its value a few of React's turns after it has lost the
-// focus, which a tap on an iPhone does not even take from it. A button sends its click at once.
+// The browser half of TypingFirst in browser.py. A field sends its value a few of React's turns after it has lost
+// the focus, which a tap on an iPhone does not even take from it. A button sends its click at once.
 
 const TURNS = 6
 const TURN_MILLISECONDS = 10

@@ -1,4 +1,4 @@
-"""Arrays on their way to the browser."""
+"""Arrays on their way to the browser. Bokeh 3.9 and 3.10 send each apart from its message, however small."""
 
 from __future__ import annotations
 

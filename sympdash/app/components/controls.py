@@ -1,4 +1,4 @@
-"""A widget for each of a lesson's settings."""
+"""Buttons, and a widget for a Param parameter."""
 
 from __future__ import annotations
 
@@ -8,20 +8,20 @@ from typing import Any
 import panel_material_ui as pmui
 import param
 
-
-def reset_button(reset: Callable[[], None]) -> Any:
-    return pmui.Button(
-        label="Reset lesson", variant="outlined", on_click=lambda _: reset(), sizing_mode="stretch_width"
-    )
+WIDE: dict[str, Any] = {"sizing_mode": "stretch_width"}
+FIELD = WIDE | {"size": "small", "margin": (7, 10)}
 
 
-def control(lesson: param.Parameterized, name: str) -> Any:
-    parameter = lesson.param[name]
-    layout = {"sizing_mode": "stretch_width"}
+def button(label: str, action: Callable[[], object], variant: Any = "outlined", **params: Any) -> pmui.Button:
+    return pmui.Button(label=label, variant=variant, on_click=lambda _: action(), **params)
+
+
+def control(settings: param.Parameterized, name: str) -> Any:
+    parameter = settings.param[name]
     if isinstance(parameter, param.Boolean):
-        return pmui.Switch.from_param(parameter, **layout)
+        return pmui.Switch.from_param(parameter, **WIDE)
     if isinstance(parameter, param.Selector):
-        return pmui.Select.from_param(parameter, **layout)
+        return pmui.Select.from_param(parameter, **WIDE)
     # A slider reports when it is let go: a class that drags together would otherwise swamp the server.
     whole = isinstance(parameter, param.Integer)
     slider = (pmui.IntSlider if whole else pmui.FloatSlider)(
@@ -29,10 +29,10 @@ def control(lesson: param.Parameterized, name: str) -> Any:
         start=parameter.bounds[0],
         end=parameter.bounds[1],
         step=parameter.step or 1,
-        value=getattr(lesson, name),
+        value=getattr(settings, name),
         format="0" if whole else "0[.][000]",
-        **layout,
+        **WIDE,
     )
-    slider.param.watch(lambda event: setattr(lesson, name, round(event.new, 9)), "value_throttled")
-    lesson.param.watch(lambda event: setattr(slider, "value", event.new), name)
+    slider.param.watch(lambda event: setattr(settings, name, round(event.new, 9)), "value_throttled")
+    settings.param.watch(lambda event: setattr(slider, "value", event.new), name)
     return slider

@@ -29,7 +29,7 @@ def download_button(
     document = pn.state.curdoc
 
     async def produce() -> io.BytesIO:
-        file: Latest[bytes] = Latest(QUEUE, lambda: None)
+        file: Latest[bytes] = Latest(QUEUE)
         while file.key is None and is_connected(document):
             file.ask(label, contents, memory=memory)
             await asyncio.sleep(_POLL_SECONDS)

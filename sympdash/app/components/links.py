@@ -4,22 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl
 
 import panel as pn
 import param
-from panel.custom import JSComponent
-from panel.io.location import Location
 
+from sympdash.app.compat.internals import survive_second_question_mark
+from sympdash.app.components.component import Component
 from sympdash.app.session import in_session
 from sympdash.app.state.links import set_from_text, to_text
 
 _SHOWN_LENGTH = 160
 
 
-class LinkState(JSComponent):
+class LinkState(Component):
     """Put one in the page. It takes no room unless it has a bad value to report.
 
     Its keys are in the address for as long as it is in the page.
@@ -33,9 +32,6 @@ class LinkState(JSComponent):
     entries = param.Dict(default={}, doc="Texts to write into the address; None removes a key.")
     problems = param.List(default=[], doc="Why values of the link were ignored. Shown as plain text.")
 
-    _esm = Path(__file__).with_suffix(".js")
-    _stylesheets = [Path(__file__).with_suffix(".css").read_text(encoding="utf-8")]  # noqa: RUF012
-
     def __init__(self, query: str | None = None, **params: Any) -> None:
         """`query`, such as "mu=0.5&dim=4", stands in for the visitor's address."""
         super().__init__(**{"sizing_mode": "stretch_width", "margin": 0, **params})
@@ -44,7 +40,7 @@ class LinkState(JSComponent):
         self._kept: list[tuple[param.Parameterized, list[str], str]] = []
         self.refused: dict[str, str] = {}
         if query is None:
-            _survive_second_question_mark()
+            survive_second_question_mark()
             self.given = {
                 key: texts[-1].decode(errors="replace") for key, texts in pn.state.session_args.items()
             }
@@ -88,15 +84,6 @@ class LinkState(JSComponent):
     def write(self, texts: dict[str, str | None]) -> None:
         if self._served:
             self.entries = {**self.entries, **texts}
-
-
-def _survive_second_question_mark() -> None:
-    """Panel 1.9 fails the whole page on a slip such as "?mu=0.5?dim=4", so give it a blank location."""
-    try:
-        _ = pn.state.location
-    except ValueError:
-        assert pn.state.curdoc is not None
-        pn.state._locations[pn.state.curdoc] = Location()
 
 
 def _shortened(text: str) -> str:

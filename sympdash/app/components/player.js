@@ -12,10 +12,6 @@ const USES_SPACE = `button, summary, [type=checkbox], [type=radio], [type=file],
 // A click leaves the focus on its button, but only a button that was reached by keyboard is meant by Space.
 let focusedByClick = false
 
-// Bokeh clips every level to the plot's frame but "overlay", on which moving glyphs are repainted alone.
-const { GlyphRendererView } = Bokeh.require("models/renderers/glyph_renderer")
-Object.defineProperty(GlyphRendererView.prototype, "needs_clip", { value: true, configurable: true })
-
 // Of several visible players, the keyboard drives the first here: the one touched last.
 const players = []
 

@@ -2,22 +2,14 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import ClassVar
 
 import param
-from panel.custom import JSComponent
 
-from sympdash.app.components import theme
-
-_CSS = """
-button[aria-pressed=true] { background: #4fd1ab; border-color: #4fd1ab; color: #17324d; }
-/* A phone has room for it only where a link has switched it on. */
-@media (max-width: 599px) { button:not([aria-pressed=true]) { display: none; } }
-"""
+from sympdash.app.components.component import PILL_CSS, Component
 
 
-class Projector(JSComponent):
+class Projector(Component):
     """A button that works in the browser alone, so in a saved page too.
 
     While it is on, the CSS variable `--projector` is 1.
@@ -25,5 +17,4 @@ class Projector(JSComponent):
 
     value = param.Boolean(doc="Large type and thick lines.")
 
-    _esm = Path(__file__).with_suffix(".js")
-    _stylesheets: ClassVar = [theme.PILL_CSS, _CSS]
+    _stylesheets: ClassVar = [PILL_CSS]

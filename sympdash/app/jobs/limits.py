@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
+import sys
 from bisect import bisect_right
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 from sympdash.app.jobs.memory import Demand
@@ -17,7 +18,7 @@ from sympdash.engine.options import check_options, is_whole
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.progress import Progress
 from sympdash.engine.reduction.run import Run
-from sympdash.engine.systems import SYSTEMS, build_system
+from sympdash.engine.systems import SYSTEMS, BuiltinSystem, build_system
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,12 @@ class Limits:
             f"{gigabytes(most)}{' while so many pages are open' * (most < self.job_bytes)}. {advice}"
         )
 
+    def build_system(self, name: str, settings: Mapping[str, Any]) -> BuiltinSystem:
+        """A built-in system from a page's settings, unless it is too large."""
+        self.check_settings(name, settings)
+        self.check_system(system := build_system(name, settings))
+        return system
+
     def check_settings(self, name: str, settings: Mapping[str, Any]) -> None:
         """Refuse a built-in system that is too large, before the work of building it."""
         if is_whole(nodes := settings.get("nodes", 0)) and nodes:
@@ -68,10 +75,9 @@ class Limits:
     def check_system(self, system: Model) -> None:
         _refuse_above(self.nodes, system.size, "nodes")
         _refuse_above(self.time_steps, system.steps, "time steps")
-        _refuse_above(
-            self.forcing_values, 2 * system.size * system.inputs, "numbers in the actuators' matrix"
-        )
-        _refuse_above(self.snapshot_values, len(system.times) * 2 * system.size, "numbers in a solution")
+        width = 2 * system.size
+        _refuse_above(self.forcing_values, width * system.inputs, "numbers in the actuators' matrix")
+        _refuse_above(self.snapshot_values, len(system.times) * width, "numbers in a solution")
 
     def check_run(self, run: Run, source: System | Snapshots | None = None) -> None:
         _refuse_above(self.dim, run.dim, "latent dimensions")
@@ -105,6 +111,10 @@ class Limits:
         """What follows from presets and from the data is known at the first record, before any training."""
         _refuse_above(self.steps, progress.steps, "training steps")
         _refuse_above(self.weights, progress.model.weight_count, "weights")
+
+
+UNLIMITED = Limits(*[sys.maxsize] * len(fields(Limits)))
+"""For whoever runs a notebook or a script, and so owns the machine."""
 
 
 def gigabytes(count: int) -> str:

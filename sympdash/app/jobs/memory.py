@@ -16,11 +16,11 @@ from sympdash.engine.data.svd import EXACT_SIZE, LONG_SVD_NUMBERS, OVERSAMPLING,
 from sympdash.engine.dynamics.model import Model
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.options import check_options
+from sympdash.engine.reduction.bases.optimized import SUMMARY_MODES
 from sympdash.engine.reduction.methods import METHODS
 from sympdash.engine.reduction.methods.autoencoders import FEWEST_MODES, TrainedMethod
 from sympdash.engine.reduction.methods.recipe import Recipe
 from sympdash.engine.reduction.model import ReducedModel
-from sympdash.engine.reduction.optimized_basis import SUMMARY_MODES
 from sympdash.engine.reduction.run import Run
 from sympdash.engine.systems import BuiltinSystem
 
@@ -55,7 +55,7 @@ class Demand:
 
     @classmethod
     def of(cls, run: Run, source: System | Snapshots) -> Demand:
-        method, system = METHODS[run.method], source if isinstance(source, System) else source.system
+        method, system = METHODS[run.method], source.system
         options = check_options(method.options, dict(run.options), run.method)
         learns = method.learns(options, system is not None)
         recipe = method.recipe(options) if isinstance(method, TrainedMethod) else None
@@ -85,8 +85,8 @@ class Demand:
         cls, source: Model | Snapshots, models: Sequence[ReducedModel], horizon: float = 1.0
     ) -> Demand:
         """From the models as they are, whatever their runs claim."""
-        layers = [[block for block in model.layers()[1] if block.kind != "stage"] for model in models]
-        widths = [block.width or block.dim_out // 2 for blocks in layers for block in blocks]
+        layers = [[layer for layer in model.layers()[1] if layer.kind != "stage"] for model in models]
+        widths = [layer.width or layer.dim_out // 2 for own in layers for layer in own]
         return cls(
             source.size,
             len(source.times),

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import itertools
 import time
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, Literal
 
 from sympdash.app.jobs.cache import RunCache, entry_name
-from sympdash.app.jobs.limits import Limits
+from sympdash.app.jobs.limits import UNLIMITED, Limits
 from sympdash.app.jobs.memo import held_bytes, shared_snapshots
 from sympdash.app.jobs.memory import Demand
 from sympdash.app.jobs.queue import QUEUE, JobQueue, Owner, Record, State, Status, Ticket
@@ -21,7 +21,6 @@ from sympdash.engine.reduction.api import run_training
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.progress import Progress
 from sympdash.engine.reduction.run import Run
-from sympdash.engine.systems import BuiltinSystem, build_system
 
 GRACE_SECONDS = 60.0
 KEPT_RUNS = 50
@@ -66,7 +65,7 @@ class Visitor(Owner):
 
     def __init__(
         self,
-        limits: Limits | None = None,
+        limits: Limits = UNLIMITED,
         queue: JobQueue = QUEUE,
         cache: RunCache | None = None,
         secret: str | None = None,
@@ -97,7 +96,7 @@ class Visitor(Owner):
         resting_memory: int | None = None,
     ) -> Ticket[Record]:
         """Queue any generator. Give a `key` only to work that other visitors may share."""
-        if self.limits and len(self.queue.unfinished(self)) >= self.limits.jobs:
+        if len(self.queue.unfinished(self)) >= self.limits.jobs:
             raise InputError(
                 f"You already have {self.limits.jobs} jobs queued, running or paused. "
                 "Cancel one, or wait for one to finish."
@@ -117,20 +116,9 @@ class Visitor(Owner):
 
     def admit(self, demand: Demand, need: Callable[[Demand], int]) -> int:
         """The bytes to reserve for a job, unless it is refused. Whoever has no limits waits for no memory."""
-        return self.limits.admit(demand, need, self.queue.policy.largest_job) if self.limits else 0
-
-    def check_system(self, system: System) -> None:
-        """Refuse a system that is too large to solve for this visitor."""
-        if self.limits:
-            self.limits.check_system(system)
-
-    def build_system(self, name: str, settings: Mapping[str, Any]) -> BuiltinSystem:
-        """A built-in system from a page's settings, within this visitor's limits."""
-        if self.limits:
-            self.limits.check_settings(name, settings)
-        system = build_system(name, settings)
-        self.check_system(system)
-        return system
+        return (
+            0 if self.limits is UNLIMITED else self.limits.admit(demand, need, self.queue.policy.largest_job)
+        )
 
     def train(
         self,
@@ -145,8 +133,7 @@ class Visitor(Owner):
         `source` is needed for a user's system or snapshots. With `watch`, the training is what the visitor
         came for, so a run that is finished or nearly so begins again.
         """
-        if self.limits:
-            self.limits.check_run(run, source)
+        self.limits.check_run(run, source)
         for known in reversed(self.runs):
             status = known.ticket.status
             if known.run == run and known.origin != "added":
@@ -182,8 +169,7 @@ class Visitor(Owner):
 
     def records(self, run: Run, source: System | Snapshots | None = None) -> Iterator[Progress]:
         """A run for use inside a larger job: limited and cached like any other, but not queued or listed."""
-        if self.limits:
-            self.limits.check_run(run, source)
+        self.limits.check_run(run, source)
         if (cached := self._cached(run, source)) and cached.record:
             yield cached.record
         else:
@@ -246,7 +232,7 @@ class Visitor(Owner):
         }
 
     def _cached(self, run: Run, source: System | Snapshots | None) -> Status[Progress] | None:
-        system = source.system if isinstance(source, Snapshots) else source
+        system = None if source is None else source.system
         return self.cache.load_run(run.key, system) if self.cache and not run.private else None
 
     def _list(self, entry: VisitorRun) -> VisitorRun:
@@ -285,11 +271,10 @@ def _ended(status: Status[Progress], label: str, origin: Literal["cache", "added
 
 
 def _records(
-    run: Run, source: System | Snapshots | None, limits: Limits | None, cache: RunCache | None
+    run: Run, source: System | Snapshots | None, limits: Limits, cache: RunCache | None
 ) -> Iterator[Progress]:
     for progress in run_training(run, shared_snapshots(run, source)):
-        if limits:
-            limits.check_progress(progress)
+        limits.check_progress(progress)
         if progress.done and cache:
             cache.store_run(Status(State.DONE, progress))
         yield progress

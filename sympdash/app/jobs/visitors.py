@@ -102,5 +102,5 @@ class Visitors:
 
 
 VISITORS = Visitors(Limits(), RunCache())
-# Whoever runs a notebook or a script owns the machine, so nothing is limited, and never leaves.
+# The user of a notebook or a script, who never leaves.
 LOCAL_VISITOR = Visitor(cache=RunCache())

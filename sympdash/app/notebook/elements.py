@@ -7,14 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from sympdash.app.components import theme
-from sympdash.app.notebook.loading import prepare_notebook
+from sympdash.app.components.plot import LINE_WIDTH, finish
+from sympdash.app.notebook.loading import holoviews, prepare_notebook
 from sympdash.engine.options import Option
 
 CURVE_POINTS = 20_000
 IMAGE_SIDE = 400
 _LEGEND = {"orientation": "horizontal", "padding": 2, "margin": 2, "border_line_alpha": 0}
-hv = theme.holoviews()
+_LOOK: dict[str, Any] = {
+    "height": 300,
+    "responsive": True,
+    "show_grid": True,
+    "shared_axes": False,
+    "active_tools": [],
+    "hooks": [lambda plot, _: finish(plot.state)],
+}
+hv = holoviews()
 
 
 def draw(kinds: Mapping[str, Callable[..., Any]], kind: str, /, *subjects: Any) -> Any:
@@ -33,12 +41,12 @@ def evenly_along(axis: np.ndarray, most: int) -> np.ndarray:
 def curve(x: Any, y: Any, names: tuple[str, str], label: str = "", **style: Any) -> Any:
     stride = -(-len(x) // CURVE_POINTS) or 1
     element = hv.Curve((np.asarray(x)[::stride], np.asarray(y)[::stride]), *names, label=label)
-    return element.opts(backend="bokeh", **{"line_width": theme.LINE_WIDTH, "tools": ["hover"]} | style)
+    return element.opts(backend="bokeh", **{"line_width": LINE_WIDTH, "tools": ["hover"]} | style)
 
 
 def panel(curves: Iterable[Any], title: str, **options: Any) -> Any:
-    shared = theme.plot_options(title=title, legend_position="top_right", legend_opts=_LEGEND, **options)
-    return hv.Overlay(list(curves)).opts(backend="bokeh", **shared)
+    look = _LOOK | {"legend_position": "top_right", "legend_opts": _LEGEND}
+    return hv.Overlay(list(curves)).opts(backend="bokeh", title=title, **look, **options)
 
 
 def image(x: np.ndarray, y: np.ndarray, values: np.ndarray, names: list[str], title: str) -> Any:
@@ -46,7 +54,7 @@ def image(x: np.ndarray, y: np.ndarray, values: np.ndarray, names: list[str], ti
     axes = [np.linspace(axis[0], axis[-1], len(axis)) for axis in (x, y)]
     bounds = [axis if len(axis) > 1 else np.r_[axis, axis + 1] for axis in axes]  # no extent, no image
     filled = np.broadcast_to(values, (len(bounds[1]), len(bounds[0])))
-    look: dict[str, Any] = {
+    look = _LOOK | {
         "cmap": "RdBu_r",
         "symmetric": True,
         "colorbar": True,
@@ -54,7 +62,7 @@ def image(x: np.ndarray, y: np.ndarray, values: np.ndarray, names: list[str], ti
         "show_grid": False,
     }
     element = hv.Image((*bounds, filled), names[:2], names[2], rtol=1e-3)
-    return element.opts(backend="bokeh", **theme.plot_options(title=title, **look))
+    return element.opts(backend="bokeh", title=title, **look)
 
 
 def side_by_side(panels: Iterable[Any]) -> Any:

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import sys
+from types import ModuleType
 
 import panel as pn
-from bokeh.model import Model
 
-from sympdash.app.compat.stylesheets import inline_stylesheets
-from sympdash.app.components import theme
+from sympdash.app.compat.stylesheets import inline_in_holoviews
 from sympdash.app.session import in_session
 
 _loaded_by: tuple[str | None, int] | None = None
@@ -16,6 +15,13 @@ _loaded_by: tuple[str | None, int] | None = None
 
 def in_notebook() -> bool:
     return "ipykernel" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
+
+
+def holoviews() -> ModuleType:
+    """HoloViews with its Bokeh backend, imported on first use since that takes a second."""
+    import holoviews.plotting.bokeh
+
+    return holoviews
 
 
 def load_extensions() -> None:
@@ -45,14 +51,7 @@ def prepare_notebook() -> None:
     from sympdash.app.compat.notebook_material import material_script
 
     pn.config.inline = True  # type: ignore[misc]
-    if _inline_first_render not in pn.viewable.Viewable._preprocessing_hooks:
-        pn.viewable.Viewable._preprocessing_hooks.append(_inline_first_render)
+    inline_in_holoviews()
     with pn.config.set(browser_info=False):  # it would call a kernel that is still busy with this cell
-        theme.holoviews().extension("bokeh", inline=True, logo=False)
+        holoviews().extension("bokeh", inline=True, logo=False)
     display(Javascript(material_script()))
-
-
-def _inline_first_render(_: pn.viewable.Viewable, root: Model) -> None:
-    """HoloViews renders through Panel, but leaves out the step that inlines Panel's stylesheets."""
-    if root.ref["id"] not in pn.state._views:  # Panel sees to later changes itself
-        inline_stylesheets(root.references())

@@ -16,6 +16,7 @@ from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import InputError
 from sympdash.engine.reduction.measures import Comparison, compare_snapshots
 from sympdash.engine.reduction.model import ReducedModel
+from sympdash.notation import number
 
 
 def plot_model(rom: ReducedModel, kind: str, against: Any, settings: Mapping[str, Any]) -> Any:
@@ -76,16 +77,16 @@ def _solution(rom: ReducedModel, found: Comparison) -> Any:
         ]
     if found.error_over_time is not None:
         step = errors.diverged_at
-        title = f"Diverged at step {step}" if step else f"Reduction error {theme.number(errors.reduction)}"
+        title = f"Diverged at step {step}" if step else f"Reduction error {number(errors.reduction)}"
         line = curve(shown.times, found.error_over_time, ("t", "relative error"), color=color_of(shown))
         panels.append(panel([line], title))
     if found.energy is not None:
-        title = f"Energy drift {theme.number(errors.energy_drift)}"
+        title = f"Energy drift {number(errors.energy_drift)}"
         panels.append(both([found.true_energy, found.energy], ("t", "H"), title))
     values = ", ".join(f"{name} = {value:.4g}" for name, value in truth.parameters.items())
     note = " (outside the training range)" if shown.outside_range else ""
     if found.reduced is None:
-        note += f" (encoded and decoded only: projection error {theme.number(errors.projection)})"
+        note += f" (encoded and decoded only: projection error {number(errors.projection)})"
     return side_by_side(panels).opts(backend="bokeh", title=values + note)
 
 

@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from sympdash.app.components.theme import as_text, number
+from sympdash.app.components import markup
 from sympdash.engine.data.snapshots import Snapshots
+from sympdash.engine.dynamics.model import Model
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.reduction.methods import METHODS
 from sympdash.engine.reduction.model import ReducedModel
+from sympdash.notation import number
 
 
 def system_table(system: System) -> str:
@@ -51,7 +53,7 @@ def trajectory_table(trajectory: Trajectory) -> str:
     return _table(
         "Trajectory",
         {
-            "Model": "Recorded data" if trajectory.recorded and model.system is None else name_of(model),
+            "Model": "Recorded data" if trajectory.recorded and model.system is None else _name(model),
             "State": _state(model.size),
             "Parameters": _settings(trajectory.parameters.items()),
             "Times": _times(trajectory.times),
@@ -64,7 +66,7 @@ def trajectory_table(trajectory: Trajectory) -> str:
 def model_table(rom: ReducedModel) -> str:
     validated = [point.validation for point in rom.history if point.validation is not None]
     return _table(
-        name_of(rom),
+        _name(rom),
         {
             "System": rom.system.label if rom.system else rom.run.system and rom.run.system.name,
             "State": _state(rom.size),
@@ -79,16 +81,15 @@ def model_table(rom: ReducedModel) -> str:
     )
 
 
-def name_of(model: Any) -> str:
-    if isinstance(model, ReducedModel):
-        return f"{METHODS[model.method].label}, dim {model.dim}"
-    return model.label if isinstance(model, System) else "Recorded data"
-
-
 def validation_name(rom: ReducedModel) -> str:
-    """What the checkpoints were judged by. Models of the first recipe recorded the reduction error."""
-    measure = "motion error" if rom.run.recipe > 1 else "error"
-    return f"{'held-out' if rom.origin.held_out else 'training'} {measure}"
+    """What the checkpoints were judged by."""
+    return f"{'held-out' if rom.origin.held_out else 'training'} {rom.validated_by} error"
+
+
+def _name(model: Model) -> str:
+    if model.encodes or model.system is None:
+        return f"{METHODS[model.method].label}, dim {model.dimension}"
+    return model.system.label
 
 
 def _state(size: int) -> str:
@@ -111,12 +112,6 @@ def _settings(pairs: Iterable[tuple[str, Any]]) -> str:
 
 
 def _table(title: str, rows: Mapping[str, Any]) -> str:
-    left = 'style="text-align: left"'
-    body = "".join(
-        f"<tr><td {left}>{name}</td><td {left}>{as_text(value)}</td></tr>"
-        for name, value in rows.items()
-        if value
-    )
-    head = f'<thead><tr><th colspan="2" {left}>{as_text(title)}</th></tr></thead>'
     # Jupyter would otherwise typeset a label that has dollar signs.
-    return f'<table class="tex2jax_ignore mathjax_ignore">{head}<tbody>{body}</tbody></table>'
+    cells = 'class="tex2jax_ignore mathjax_ignore" style="text-align: left"'
+    return markup.table([title], [pair for pair in rows.items() if pair[1]], of_cells=cells)

@@ -9,6 +9,7 @@ from typing import Any
 import param
 
 from sympdash.app.components.links import LinkState
+from sympdash.engine.dynamics.system import System
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,11 @@ class Context:
 
     link: LinkState = field(default_factory=lambda: LinkState(""))
     """The page's part of the address. The shell puts it above the page's content."""
+
+    @property
+    def system(self) -> System | None:
+        """The subject's full model."""
+        return None if self.subject is None else self.subject.system
 
 
 class PageView(param.Parameterized):

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
 import segno
-from panel.custom import JSComponent
 
 from sympdash.app.classroom.site import Site, is_loopback
-from sympdash.app.components import theme
+from sympdash.app.components.component import PILL_CSS, Component
 
 _ONLY_HERE = "This link opens on this machine only. For a class, start sympdash serve with --classroom."
 _NO_NETWORK = "This machine is on no network, so the link opens only here."
@@ -45,11 +43,10 @@ def _with_qr_code(card: dict[str, str]) -> dict[str, str]:
         return card | {"note": _TOO_LONG}
 
 
-class Share(JSComponent):
+class Share(Component):
     """Everything it shows is set as text, never as markup."""
 
-    _esm = Path(__file__).with_suffix(".js")
-    _stylesheets: ClassVar = [theme.PILL_CSS, Path(__file__).with_suffix(".css").read_text(encoding="utf-8")]
+    _stylesheets: ClassVar = [PILL_CSS]
 
     def __init__(self, site: Site | None, **params: Any) -> None:
         super().__init__(**params)

@@ -5,33 +5,31 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import panel as pn
 import panel_material_ui as pmui
 from panel.io.callbacks import PeriodicCallback
-from panel.util import edit_readonly
 
 from sympdash.app.classroom.site import Site
+from sympdash.app.compat.browser import Tuning, TypingFirst
+from sympdash.app.compat.internals import ignore_others_work, send_stranded_updates
 from sympdash.app.compat.notebook_output import NotebookOutput
-from sympdash.app.compat.stranded import send_stranded_updates
-from sympdash.app.compat.tuning import Tuning
-from sympdash.app.compat.typing_first import TypingFirst
+from sympdash.app.components import layout
 from sympdash.app.components.links import LinkState
 from sympdash.app.components.projector import Projector
 from sympdash.app.jobs.queue import State
 from sympdash.app.notebook.loading import in_notebook, load_extensions
 from sympdash.app.pages.page import Context, PageView
 from sympdash.app.pages.registry import PAGES
+from sympdash.app.pages.workbench.page import WorkbenchPage
 from sympdash.app.session import current_visitor, in_session, is_connected
 from sympdash.app.shell.share import Share
 from sympdash.app.shell.toolbar import Toolbar
 from sympdash.app.state.links import set_from_text
+from sympdash.engine.dynamics.model import Model
 from sympdash.engine.errors import InputError
 from sympdash.engine.reduction.model import ReducedModel
-
-if TYPE_CHECKING:
-    from sympdash.app.pages.workbench.page import WorkbenchPage
 
 _TICK_MILLISECONDS = 250
 _SHARED_THEME = {
@@ -72,9 +70,7 @@ def template(**params: Any) -> pmui.Page:
         busy_indicator=None,
         **params,
     )
-    # Page follows a flag that the whole process shares, so each visitor's click would be sent to all.
-    with edit_readonly(page):
-        page.busy = False
+    ignore_others_work(page)
     return page
 
 
@@ -84,6 +80,8 @@ class Shell(pn.viewable.Viewer):
     def __init__(self, subject: Any = None, page: str | None = None, site: Site | None = None) -> None:
         super().__init__()
         load_extensions()
+        if not isinstance(subject, Model | None):
+            raise InputError(f"The dashboard takes a System or a ReducedModel, not {type(subject).__name__}.")
         if page is not None and page not in PAGES:
             raise InputError(f"Unknown page {page!r}. Choose from {', '.join(PAGES)}.")
         # Only the opened page is built. But a browser knows only the components defined when it connected.
@@ -107,7 +105,7 @@ class Shell(pn.viewable.Viewer):
             lambda event: self._link.write({"projector": "true" if event.new else None}), "value"
         )
         # Page would measure a new plot before laying it out, and fail. A column between them swaps safely.
-        self._main = pn.Column(sizing_mode="stretch_width")
+        self._main = layout.column()
         served = [Share(site, **pill), Tuning(margin=0)] if in_session() else []
         self._page = template(
             header=[self._toolbar, projector, TypingFirst(margin=0), *served], main=[self._main]
@@ -131,7 +129,7 @@ class Shell(pn.viewable.Viewer):
         """The model at the workbench's settings. While it trains, this is the best checkpoint so far."""
         with self._output.lock if self._output else nullcontext():
             self._open("workbench")
-            bench = cast("WorkbenchPage", self.views["workbench"]).bench
+            bench = cast(WorkbenchPage, self.views["workbench"]).bench
             if bench.entry is None:
                 bench.wait()  # A linear method needs no click, but its basis may still be on the way.
             model = bench.entry.model if bench.entry else bench.model
@@ -165,9 +163,8 @@ class Shell(pn.viewable.Viewer):
     def _tick(self) -> None:
         if self._output:
             self._output.update(lambda: self.view.tick())
-        elif is_connected(
-            pn.state.curdoc
-        ):  # Otherwise nothing asks after its jobs, and the queue holds them.
+        elif is_connected(pn.state.curdoc):
+            # Without a browser nothing asks after the page's jobs, and the queue holds them.
             if in_session():
                 self._visitor.attend()
             send_stranded_updates()

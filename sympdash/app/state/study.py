@@ -111,12 +111,9 @@ class Study(param.Parameterized):
         if self.busy or self.results is None or not (runs := tuple(self.results.missing)):
             return self.busy
         system, tests = self.results.sweep.system, self.results.sweep.tests
-        if limits := self._visitor.limits:
-            for run in runs:
-                limits.check_run(run, system)
-        work = partial(_records, self._visitor, system, runs, tests)
-        memory = 0
+        work, memory = partial(_records, self._visitor, system, runs, tests), 0
         for run in runs:
+            self._visitor.limits.check_run(run, system)
             with suppress(InputError):  # It will fail in its turn, and say why.
                 memory = max(memory, _admit(self._visitor, run, system))
         self._visitor.kept["study ticket"] = self._visitor.submit(work, ("study", runs, tests), memory)

@@ -12,13 +12,11 @@ from typing import Any
 import param
 
 from sympdash.app.jobs.latest import Latest
-from sympdash.app.jobs.limits import Limits
 from sympdash.app.jobs.visitor import Visitor
 from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import InputError
 from sympdash.engine.reduction.model import ReducedModel
-from sympdash.engine.reduction.run import Run
 from sympdash.engine.systems import BuiltinSystem
 from sympdash.files import model_file
 from sympdash.files.snapshots import reading as snapshot_files
@@ -68,8 +66,8 @@ class Upload(param.Parameterized):
         super().__init__()
         self._limits, self._system = visitor.limits, system
         self._on_snapshots, self._on_model = on_snapshots, on_model
-        self.max_bytes = self._limits.upload_bytes if self._limits else model_file.MAX_BYTES
-        self._latest: Latest[Reading | ReducedModel] = Latest(visitor.queue, lambda: None)
+        self.max_bytes = min(self._limits.upload_bytes, model_file.MAX_BYTES)
+        self._latest: Latest[Reading | ReducedModel] = Latest(visitor.queue)
         self._received, self._size, self._request = io.BytesIO(), 0, 0
 
     def begin(self, name: str, size: int) -> None:
@@ -196,7 +194,7 @@ class Upload(param.Parameterized):
 
     def _too_large(self, reading: Reading) -> str | None:
         try:
-            if self._limits and reading.snapshots is not None and not reading.open_questions:
+            if reading.snapshots is not None and not reading.open_questions:
                 self._limits.check_snapshots(reading.snapshots)
         except InputError as error:
             return f"{self.file_name}: {error}"
@@ -214,26 +212,19 @@ class Upload(param.Parameterized):
 
     def _parse(self, data: bytes, name: str, answers: Mapping[str, Any]) -> Reading | ReducedModel:
         if name.lower().endswith(MODEL_SUFFIX):
-            return _model(data, name, self._system, self._limits)
+            return self._model(data, name)
         return interpret(io.BytesIO(data), name, answers, self.max_bytes)
 
-
-def _model(data: bytes, name: str, system: System | None, limits: Limits | None) -> ReducedModel:
-    def check(run: Run) -> None:
-        if limits:  # The training is over, so its options do not count.
-            limits.check_run(replace(run, resolved=()))
-
-    model = model_file.from_bytes(data, name=name, check=check)
-    if (
-        model.run.system is not None
-        and model.system is None
-        and system is not None
-        and not isinstance(system, BuiltinSystem)
-    ):
-        model = model.with_system(system)
-    if limits:
-        limits.check_model(model)
-    return model
+    def _model(self, data: bytes, name: str) -> ReducedModel:
+        # The training is over, so its options do not count.
+        model = model_file.from_bytes(
+            data, name=name, check=lambda run: self._limits.check_run(replace(run, resolved=()))
+        )
+        needs_users_system = model.run.system is not None and model.system is None
+        if needs_users_system and self._system is not None and not isinstance(self._system, BuiltinSystem):
+            model = model.with_system(self._system)
+        self._limits.check_model(model)
+        return model
 
 
 def _still_offered(answers: Mapping[str, Any], reading: Reading) -> dict[str, Any]:

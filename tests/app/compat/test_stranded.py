@@ -8,7 +8,7 @@ from bokeh.document import Document
 from panel.io import document as writer
 from panel.io.state import set_curdoc
 
-from sympdash.app.compat.stranded import send_stranded_updates
+from sympdash.app.compat.internals import send_stranded_updates
 
 
 class Connection:

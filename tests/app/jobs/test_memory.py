@@ -87,7 +87,7 @@ def test_a_studys_run_that_is_too_large_fails_alone_and_names_no_control_that_th
 def test_a_system_with_too_many_times_is_refused_before_they_are_allocated_and_remembered():
     def build():
         with pytest.raises(sd.InputError, match="at most 200,000 time steps, not 5,000,000"):
-            Visitor(Limits()).build_system("oscillators", {"t_end": 1e5})
+            Limits().build_system("oscillators", {"t_end": 1e5})
 
     assert traced_peak(build)[1] < 1_000_000
 

@@ -13,7 +13,7 @@ from sympdash.app.jobs import latest as latest_module
 from sympdash.app.jobs import page_clock
 from sympdash.app.jobs import queue as queue_module
 from sympdash.app.jobs.job import once
-from sympdash.app.jobs.latest import Latest, Onlooker
+from sympdash.app.jobs.latest import Latest
 from sympdash.app.jobs.page_clock import PageClock
 from sympdash.app.jobs.queue import JobQueue, Owner, State
 from sympdash.engine.errors import Diverged, InputError
@@ -152,7 +152,7 @@ def test_a_job_is_held_in_mid_step_while_unwatched_and_stopped_when_given_up(que
 
 
 def test_a_page_is_not_taken_for_gone_while_the_event_loop_is_too_busy_to_let_it_look(monkeypatch):
-    clock, real, page = PageClock(), [0.0], Onlooker()
+    clock, real, page = PageClock(), [0.0], Latest(JobQueue())
     monkeypatch.setattr(queue_module, "PAGE_CLOCK", clock)
     monkeypatch.setattr(page_clock, "time", SimpleNamespace(monotonic=lambda: real[0]))
     clock.beat()

@@ -170,10 +170,10 @@ def test_runs_beyond_the_limits_are_refused_before_they_are_queued(server, run, 
 def test_the_limits_admit_every_default_system_and_a_large_wave():
     visitor = Visitor(Limits())
     for name, settings in [*((name, {}) for name in sd.SYSTEMS), ("wave", {"nodes": 16_384})]:
-        system = visitor.build_system(name, settings)
+        system = visitor.limits.build_system(name, settings)
         visitor.limits.check_run(sd.Run.describe(system, "sae", 2, preset="accurate"))
     with pytest.raises(sd.InputError, match="at most 20,000 nodes, not 22,500"):
-        visitor.build_system("membrane", {"nodes": 150})
+        visitor.limits.build_system("membrane", {"nodes": 150})
 
 
 @pytest.mark.parametrize(("limit", "noun"), [("steps", "training steps"), ("weights", "weights")])

@@ -1,10 +1,11 @@
 """A large rest position flatters the reduction error. Every table must then show the motion error too."""
 
+import re
+
 import numpy as np
 import pytest
 
 import sympdash as sd
-from sympdash.app.components import theme
 from sympdash.app.jobs.queue import JobQueue
 from sympdash.app.jobs.visitor import Visitor
 from sympdash.app.pages.study import text
@@ -13,6 +14,7 @@ from sympdash.app.pages.workbench.runs import Runs
 from sympdash.app.pages.workbench.summary import summary
 from sympdash.app.state.workbench.bench import Workbench
 from sympdash.cli.sweep import _print
+from sympdash.notation import number
 from sympdash.studies.figure import ErrorFigure
 
 
@@ -28,7 +30,7 @@ def springs(rest):
 @pytest.mark.parametrize(("rest", "shown"), [(0.0, False), (100.0, True)])
 def test_cards_and_tables_show_motion_only_where_reduction_hides_it(rest, shown, capsys):
     system = springs(rest)
-    figure = theme.number(sd.reduce(system, "psd", 2).errors().motion)
+    figure = number(sd.reduce(system, "psd", 2).errors().motion)
 
     bench = Workbench(Visitor(queue=JobQueue()), system)
     bench.settings.param.update(method="psd", dim=2)
@@ -40,7 +42,8 @@ def test_cards_and_tables_show_motion_only_where_reduction_hides_it(rest, shown,
     runs.update()
     runs._table._scores.wait()
     runs.update()
-    cells = dict(zip(runs._list.header, runs._list.rows[-1][1:], strict=True))
+    header, *_, last = (re.findall("<t[hd] [^>]*>([^<]*)", row) for row in runs._list.table.split("<tr")[1:])
+    cells = dict(zip(header, last, strict=True))
     assert cells.get("Motion") == (figure if shown else None)
 
     results = sd.sweep(system, "psd", 2)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from sympdash.app.jobs.limits import Limits
+from sympdash.app.jobs.memo import MEMO
 from sympdash.app.jobs.queue import JobQueue, State
 from sympdash.app.jobs.visitor import Visitor
 from sympdash.app.state.inverse.calibration import CalibrationExperiment
@@ -59,6 +60,7 @@ def test_a_dearer_control_leaves_more_energy_and_a_second_visitor_waits_for_noth
 
 
 def test_only_the_latest_settings_are_answered_and_they_wait_for_no_training():
+    MEMO.clear()
     queue, release = JobQueue(turn=600), threading.Event()
     training = queue.submit(lambda: [release.wait(600)])
     experiment = ControlExperiment(Visitor(Limits(), queue), system="oscillators")
@@ -66,7 +68,7 @@ def test_only_the_latest_settings_are_answered_and_they_wait_for_no_training():
         tickets = []
         for experiment.weight in (1e-4, 1e-2, 1.0):
             experiment.refresh()
-            tickets.append(experiment._ticket)
+            tickets.append(experiment._answers._asked.ticket)
         assert all(ticket.status.finished for ticket in tickets[:-1])
         experiment.wait()
         assert (experiment.record.request.weight, training.status.state) == (1.0, State.RUNNING)

@@ -6,11 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sympdash as sd
-from sympdash.app.state.lessons.lesson import CHOICES, percent
+from sympdash.app.state.lessons.lesson import CHOICES
 from sympdash.app.state.lessons.long_times import LongTimesLesson, over_trip
 from sympdash.app.state.lessons.moving_wave import MovingWaveLesson, best_errors
 from sympdash.app.state.lessons.prediction import PredictionLesson
 from sympdash.app.state.lessons.torus import TorusLesson, embed, leading_coordinates, pace, pairing
+from sympdash.notation import percent
 
 LESSONS = [TorusLesson, MovingWaveLesson, PredictionLesson, LongTimesLesson]
 

@@ -218,7 +218,7 @@ def test_a_large_field_is_thinned_but_measured_whole(bench):
         system="membrane", system_settings={"nodes": 50}, sampling={"count": 2}, method="psd"
     )
     scene = bench.wait()
-    thinned = scene.thinned(scene.chosen)
+    thinned = scene.solution(scene.chosen)
     truth = sd.Membrane(nodes=50).solve(mu=0.51)
     assert thinned.q.shape == (80, 48, 48)
     kept = even_indices(50, 48)

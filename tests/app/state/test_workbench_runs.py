@@ -45,7 +45,7 @@ def train(bench, **settings):
 
 def card(bench):
     scene = bench.wait()
-    return scene.thinned(scene.chosen).errors
+    return scene.solution(scene.chosen).errors
 
 
 def assert_the_script_gives_the_card(bench):

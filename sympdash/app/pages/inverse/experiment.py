@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from sympdash.app.compat.repaint import one_repaint
-from sympdash.app.components import theme
+from sympdash.app.components import markup
 from sympdash.app.components.player import Player
+from sympdash.app.components.plot import Plot
 from sympdash.app.jobs.queue import State
 from sympdash.app.state.inverse.experiment import Experiment
 
-
-def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """From cells of markup."""
-    body = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
-    return f"<table><tr>{''.join(f'<th>{cell}</th>' for cell in header)}</tr>{body}</table>"
+small_plot = partial(Plot, height="max(13rem, min(29vh, 55vw))", margin=(0, 10, 0, 0))
 
 
 def one_line(columns: np.ndarray) -> np.ndarray:
@@ -34,7 +31,8 @@ class ExperimentView:
 
     def __init__(self, experiment: Experiment) -> None:
         self.experiment = experiment
-        self.heading = theme.prose(css="h2, p { margin: 0; }", margin=(4, 10, 0, 10))
+        self.heading = markup.prose(css="h2, p { margin: 0; }", margin=(4, 10, 0, 10))
+        self.table = markup.prose(margin=(0, 10))
         self.player = Player(seconds=7, counter="iteration")
 
     def follow(self, *also: str) -> None:
@@ -57,11 +55,11 @@ class ExperimentView:
         experiment, status = self.experiment, self.experiment.status
         title, sentence = self.summary()
         if experiment.problem:
-            line = theme.notice(experiment.problem)
+            line = markup.notice(experiment.problem)
         elif status is not None and status.state is State.QUEUED:
-            line = f'<p role="status">Queued: number {status.position} in line.</p>'
+            line = markup.status(f"Queued: number {status.position} in line.")
         elif status is None or not status.finished:
-            line = '<p role="status">Solving…</p>'
+            line = markup.status("Solving…")
         else:
             line = f"<p>{sentence}</p>"
         with one_repaint():

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-import panel as pn
 import panel_material_ui as pmui
 import param
 
 from sympdash.app.compat.repaint import one_repaint
+from sympdash.app.components import layout
 from sympdash.app.pages.inverse.calibration import CalibrationView
 from sympdash.app.pages.inverse.control import ControlView
 from sympdash.app.pages.inverse.experiment import ExperimentView
@@ -34,8 +34,11 @@ class InversePage(PageView):
         for experiment in self.experiments.values():
             context.link.keep(experiment, experiment.settings)
         self._views: dict[str, ExperimentView] = {}
-        self._heading, self._body, self._controls = (pn.Column(sizing_mode="stretch_width") for _ in range(3))
-        self._heading.min_width = 280
+        self._heading, self._body, self._controls = (
+            layout.column(min_width=280),
+            layout.column(),
+            layout.column(),
+        )
         self.param.watch(lambda _: self._show(), "task")
         self._show()
 
@@ -43,8 +46,7 @@ class InversePage(PageView):
         tasks = pmui.RadioButtonGroup.from_param(
             self.param.task, label="", size="small", margin=(8, 10), sx=_ONE_LINE
         )
-        top = pn.Row(self._heading, tasks, sizing_mode="stretch_width", styles={"flex-wrap": "wrap"})
-        return [top, self._body]
+        return [layout.row(self._heading, tasks, styles={"flex-wrap": "wrap"}), self._body]
 
     def sidebar(self) -> list[Any]:
         return [self._controls]

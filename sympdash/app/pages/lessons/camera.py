@@ -2,31 +2,28 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 import param
 from bokeh import models
 from bokeh.core.properties import value
-from panel.custom import JSComponent
 
+from sympdash.app.components import plot as plots
 from sympdash.app.components import theme
-from sympdash.app.pages.lessons.plots import plot_height
+from sympdash.app.components.component import Component
+from sympdash.app.pages.lessons.stage import plot_height
 
 BOX = np.array([1.0, 0.85, 0.42])
 """Half the sides of the box that a drawing fills."""
 _AXIS_TIPS = np.diag([1.12, 1.25, 0.66])
 _GRID_LINES = 5
+_PATHS = ("xs", "ys", "alpha")
+_COLUMNS = {"curve": _PATHS, "trail": _PATHS, "points": ("x", "y", "size"), "labels": ("x", "y", "text")}
 # With pan-y, a touch that starts upward or downward still scrolls the page.
 _CANVAS_CSS = """
 :host { cursor: grab; }
 :host, .bk-Canvas { touch-action: pan-y; user-select: none; }
-"""
-_CSS = """
-.camera { font-size: 14px; opacity: 0.8; white-space: nowrap; }
-button { padding: 0; border: none; background: none; color: inherit; font: inherit; cursor: pointer;
-    text-decoration: underline; }
 """
 
 
@@ -35,11 +32,7 @@ def in_box(points: np.ndarray, extent: np.ndarray) -> dict[str, np.ndarray]:
     return dict(zip("xyz", np.ascontiguousarray((points * BOX / extent).T, np.float32), strict=True))
 
 
-def empty_source() -> models.ColumnDataSource:
-    return models.ColumnDataSource({axis: [] for axis in "xyz"}, syncable=False)
-
-
-class Camera(JSComponent):
+class Camera(Component):
     """Dragging any of its canvases turns them all. Nearer things are drawn larger and stronger.
 
     A source has columns x, y and z in units of `BOX`, and may be a player's track.
@@ -48,20 +41,14 @@ class Camera(JSComponent):
     azimuth = param.Number(default=-28.0, bounds=(-180, 180), doc="Degrees about the vertical axis.")
     elevation = param.Number(default=30.0, bounds=(-90, 90), doc="Degrees above the floor.")
 
-    _esm = Path(__file__).with_suffix(".js")
     _constants: ClassVar = {"home": [azimuth.default, elevation.default]}
-    _stylesheets: ClassVar = [_CSS]
 
     def __init__(self, **params: Any) -> None:
         super().__init__(**params)
-        tips = _AXIS_TIPS
-        self._floor, self._axes = (
-            _segments(_floor_lines()),
-            _segments(np.stack([-np.diag(BOX), tips], axis=1)),
-        )
-        self._labels = models.ColumnDataSource(
-            in_box(tips + 0.13 * np.eye(3), BOX) | {"text": [""] * 3}, syncable=False
-        )
+        self._floor = _segments(_floor_lines())
+        self._axes = _segments(np.stack([-np.diag(BOX), _AXIS_TIPS], axis=1))
+        self._labels = plots.source()
+        self.label_axes([""] * 3)
 
     def canvas(self, name: str) -> models.Plot:
         """A plot with a floor and labelled axes."""
@@ -94,7 +81,7 @@ class Camera(JSComponent):
         return plot
 
     def label_axes(self, labels: list[str]) -> None:
-        self._labels.data = {**self._labels.data, "text": labels}
+        self._labels.data = in_box(_AXIS_TIPS + 0.13 * np.eye(3), BOX) | {"text": labels}
 
     def curve(
         self, plot: models.Plot, source: Any, color: str, width: float, alpha: float = 1, **options: Any
@@ -115,12 +102,7 @@ class Camera(JSComponent):
     def _draw(
         self, plot: models.Plot, source: Any, kind: str, strength: float, glyph: Any, **options: Any
     ) -> Any:
-        columns = {"points": ("x", "y", "size"), "labels": ("x", "y", "text")}.get(
-            kind, ("xs", "ys", "alpha")
-        )
-        screen = models.ColumnDataSource(
-            {name: [] for name in columns}, syncable=False, tags=[source, kind, strength]
-        )
+        screen = plots.source(*_COLUMNS[kind], tags=[source, kind, strength])
         self._follow(screen)
         return plot.add_glyph(screen, glyph, selection_glyph=None, nonselection_glyph=None, **options)
 

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import io
-import pkgutil
 from collections.abc import Mapping
+from typing import cast
 from urllib.parse import urlencode
 
-import panel as pn
 from bokeh.document import Document
-from bokeh.models.ui import UIElement
 from bokeh.resources import INLINE
-from panel.io.notebook import patch_inline_stylesheets
 from panel.io.save import save
 
-from sympdash.app.components import theme
+from sympdash.app.compat.stylesheets import inline_stylesheets
+from sympdash.app.components import layout, markup
 from sympdash.app.components.links import LinkState
 from sympdash.app.components.projector import Projector
 from sympdash.app.pages.lessons.page import LessonPage
@@ -22,7 +20,7 @@ from sympdash.app.pages.page import Context
 from sympdash.app.pages.registry import PAGES
 from sympdash.engine.errors import InputError
 
-LESSONS = {slug: entry.view for slug, entry in PAGES.items() if entry.view.startswith(f"{__package__}.")}
+LESSONS = {slug: entry for slug, entry in PAGES.items() if entry.view.startswith(f"{__package__}.")}
 
 # Panel's own template links icons on a CDN, and panel-material-ui's would fetch its script from one.
 _TEMPLATE = """<!DOCTYPE html>
@@ -44,7 +42,7 @@ def lesson_html(slug: str, settings: Mapping[str, str] | None = None, projector:
         raise InputError(f"Unknown lesson {slug!r}. Choose from {', '.join(LESSONS)}.")
     settings = dict(settings or {})
     link = LinkState(urlencode({"revealed": "false"} | settings))
-    page: LessonPage = pkgutil.resolve_name(LESSONS[slug])(Context(link=link))
+    page = cast(LessonPage, LESSONS[slug].build(Context(link=link)))
     for name, text in settings.items():
         if name not in link.keys:
             raise InputError(f"The lesson {slug} has no setting {name!r}. It has: {', '.join(link.keys)}.")
@@ -55,17 +53,12 @@ def lesson_html(slug: str, settings: Mapping[str, str] | None = None, projector:
     values = ", ".join(
         f"{lesson.param[name].label}: {_plain(getattr(lesson, name))}" for name in lesson.settings()
     )
-    footer = pn.Row(
-        theme.prose(f'<p class="muted">Computed by sympdash. {theme.as_text(values)}.</p>'),
-        Projector(value=projector),
-        sizing_mode="stretch_width",
+    footer = layout.row(
+        markup.prose(markup.muted(f"Computed by sympdash. {values}.")), Projector(value=projector)
     )
-    file = io.StringIO()
-    document = Document()
-    document.add_root(pn.Column(*page.main(), footer, sizing_mode="stretch_width").get_root(document))
-    # Panel 1.9 inlines its scripts when it saves, but leaves its style sheets on a CDN.
-    for model in list(document.select({"type": UIElement})):
-        patch_inline_stylesheets(model)
+    file, document = io.StringIO(), Document()
+    document.add_root(layout.column(*page.main(), footer).get_root(document))
+    inline_stylesheets(document.models)
     save(document, file, title=lesson.title, resources=INLINE, template=_TEMPLATE)
     return file.getvalue()
 

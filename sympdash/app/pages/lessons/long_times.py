@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from sympdash.app.components import theme
-from sympdash.app.pages.lessons import markup
-from sympdash.app.pages.lessons.page import LessonPage
-from sympdash.app.pages.lessons.plots import Chart, decades, filling, padded, side_by_side
+from sympdash.app.components import markup, theme
+from sympdash.app.components.plot import Curve, positive_extent
+from sympdash.app.pages.lessons.page import LessonPage, scores
+from sympdash.app.pages.lessons.stage import TRUE_WAVE, StagePlot, WavePlot, filling, side_by_side
 from sympdash.app.state.lessons.long_times import ROUND_TRIP, TRAINING_TRIPS, LongTimes, LongTimesLesson
 from sympdash.engine.geometry.symplectic import halves
 
@@ -21,53 +21,37 @@ class LongTimesPage(LessonPage):
     lesson_type = LongTimesLesson
 
     def stage(self) -> list[Any]:
-        pod, psd = theme.color("pod"), theme.color("psd")
-        self._wave = Chart("Momentum p", "position ξ")
-        self._wave.moving_line("full", self.player, theme.FULL_COLOR, "wide")
+        self._wave = WavePlot("Momentum p", self.player)
         for method in ("pod", "psd"):
-            self.with_answer(self._wave.moving_line(method, self.player, theme.color(method)))
-        self._energy = Chart("Energy, against the true energy", "time t", shares=True)
-        self._errors = Chart("Prediction error", "time t", log=True, shares=True)
-        self._errors.line("fit", pod, "dashed")
-        self._cursor = self.player.point("t")
-        for chart in (self._energy, self._errors):
-            chart.line("small_psd", psd, "dashed")
-            chart.line("pod", pod)
-            chart.line("psd", psd)
-            chart.cursor(self._cursor)
-            chart.figure.vstrip(
-                x0=[0], x1=[TRAINING_TRIPS * ROUND_TRIP], color=theme.MUTED_COLOR, alpha=0.15, line_width=0
-            )
-        self._key, self._scores = markup.text(), markup.text()
-        return [
-            self._wave.figure,
-            filling(self.answer_block(self._key, side_by_side(self._energy.figure, self._errors.figure))),
-        ]
-
-    def findings(self) -> list[Any]:
-        return [self._scores]
+            self.with_answer(self._wave.add(method))
+        over_time: dict[str, Any] = {"styles": ("dashed", "line"), "shares": True}
+        self._energy = StagePlot("Energy, against the true energy", "time t", **over_time)
+        self._errors = StagePlot("Prediction error", "time t", log=True, **over_time)
+        self._cursor = self.player.track("trail", "t")
+        for plot in (self._energy, self._errors):
+            plot.cursor(self._cursor.source)
+            plot.strip(theme.MUTED_COLOR, (0, TRAINING_TRIPS * ROUND_TRIP))
+        return [self._wave, filling(self.answer_block(self.key, side_by_side(self._energy, self._errors)))]
 
     def draw(self, result: LongTimes) -> None:
-        times, grid, pod, psd = result.times, result.grid, result.pod, result.psd
-        models = {"pod": pod, "psd": psd, "small_psd": result.small_psd}
+        times, pod, psd = result.times, result.pod, result.psd
         self.player.seconds = _SECONDS_PER_TRIP * result.trips
-        full, by_pod, by_psd = (halves(states)[1] for states in (result.states, pod.predicted, psd.predicted))
-        self._wave.frame((grid[0], grid[-1]), padded(full, 0.1))
-        self._wave.play(times, grid, full=full, pod=by_pod, psd=by_psd)
-        energies = {name: model.energy / result.energy for name, model in models.items()}
-        highest = min(np.nanmax(list(energies.values())), _HIGHEST_ENERGY)
-        self._energy.frame((0, times[-1]), (0, 1.15 * highest))
-        self._energy.show(times, **energies)
-        errors = {name: model.prediction_error for name, model in models.items()} | {"fit": pod.fit_error}
-        self._errors.frame((0, times[-1]), decades(*errors.values(), most=1e3))
-        self._errors.show(times, **errors)
+        momenta = (halves(states)[1] for states in (result.states, pod.predicted, psd.predicted))
+        self._wave.play(times, result.grid, *momenta, padding=0.1)
         self._cursor.show(times, t=times)
-        self._key.object = markup.key(
-            ("wide", theme.FULL_COLOR, "true wave"),
-            ("line", theme.color("pod"), pod.label),
-            ("line", theme.color("psd"), "PSD"),
-            ("dashed", theme.color("psd"), result.small_psd.label),
-            ("dashed", theme.color("pod"), "POD's fit"),
-            ("band", theme.MUTED_COLOR, "training data"),
-        )
-        self._scores.object = markup.scores(models.values())
+
+        models = (pod, psd, result.small_psd)
+        errors = [
+            Curve(style, theme.color(model.method), model.label, times, model.prediction_error)
+            for style, model in zip(("line", "line", "dashed"), models, strict=True)
+        ]
+        energies = [
+            c._replace(y=model.energy / result.energy) for c, model in zip(errors, models, strict=True)
+        ]
+        errors.append(Curve("dashed", theme.color("pod"), "POD's fit", times, pod.fit_error))
+        self._energy.frame(times, (0, 1.15 * min(np.nanmax([c.y for c in energies]), _HIGHEST_ENERGY)))
+        self._energy.show(*energies)
+        self._errors.frame(times, positive_extent(*(c.y for c in errors), most=1e3))
+        self._errors.show(*errors)
+        self.key.object = markup.key(TRUE_WAVE, *errors, ("band", theme.MUTED_COLOR, "training data"))
+        self.table.object = scores(*models)

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from sympdash.app.components import theme
-from sympdash.app.pages.lessons import markup
+from sympdash.app.components import markup, theme
+from sympdash.app.components.plot import Curve
 from sympdash.app.pages.lessons.page import LessonPage
-from sympdash.app.pages.lessons.plots import Chart, filling, padded, side_by_side
+from sympdash.app.pages.lessons.stage import TRUE_WAVE, StagePlot, WavePlot, filling, side_by_side
 from sympdash.app.state.lessons.moving_wave import MovingWave, MovingWaveLesson
 from sympdash.engine.geometry.symplectic import halves
 
-_DIMS_SHOWN = 40
+_DIMS = np.arange(41)
 
 
 class MovingWavePage(LessonPage):
@@ -21,42 +21,33 @@ class MovingWavePage(LessonPage):
 
     def stage(self) -> list[Any]:
         self.player.seconds = 6
-        pod, sae = theme.color("pod"), theme.color("sae")
-        self._waves = [Chart(title, "position ξ") for title in ("Displacement q", "Momentum p")]
-        for chart in self._waves:
-            chart.moving_line("full", self.player, theme.FULL_COLOR, "wide")
-            self.with_answer(chart.moving_line("linear", self.player, pod))
-            self.with_answer(chart.moving_line("network", self.player, sae))
-        self._errors = Chart("Least error of any linear basis", "dimension", log=True, shares=True)
-        self._errors.line("target", theme.MUTED_COLOR, "dashed")
-        self._errors.line("best", pod)
-        self._errors.dot("chosen", pod)
-        self._errors.dot("network", sae)
-        self._needed = Chart("Vectors needed for the target error", "distance travelled")
-        self._needed.line("needed", pod)
-        self._key = markup.text()
-        charts = side_by_side(self._errors.figure, self._needed.figure)
-        return [
-            side_by_side(*(chart.figure for chart in self._waves)),
-            filling(self.answer_block(self._key, charts)),
-        ]
+        self._waves = [WavePlot(title, self.player) for title in ("Displacement q", "Momentum p")]
+        for plot in self._waves:
+            self.with_answer(plot.add("pod"))
+            self.with_answer(plot.add("sae"))
+        styles = ("dashed", "line", "dot")
+        self._errors = StagePlot(
+            "Least error of any linear basis", "dimension", styles=styles, log=True, shares=True
+        )
+        self._needed = StagePlot("Vectors needed for the target error", "distance travelled", styles=["line"])
+        answer = self.answer_block(self.key, side_by_side(self._errors, self._needed))
+        return [side_by_side(*self._waves), filling(answer)]
 
     def draw(self, result: MovingWave) -> None:
-        travel, truth = result.travel, result.travel.truth
+        travel, truth, pod = result.travel, result.travel.truth, theme.color("pod")
         columns = (halves(states) for states in (truth.states, result.linear_fit, travel.network_fit))
-        for chart, full, linear, network in zip(self._waves, *columns, strict=True):
-            chart.frame((travel.grid[0], travel.grid[-1]), padded(full, 0.3))
-            chart.play(truth.times, travel.grid, full=full, linear=linear, network=network)
-        self._errors.frame((0, _DIMS_SHOWN), (min(result.target, travel.errors[_DIMS_SHOWN]) / 2, 1.5))
-        self._errors.show(np.arange(_DIMS_SHOWN + 1), best=travel.errors[: _DIMS_SHOWN + 1])
-        self._errors.show([0, _DIMS_SHOWN], target=[result.target] * 2)
-        self._errors.show([result.dim], chosen=[travel.errors[result.dim]])
-        self._errors.show([travel.network_dim], network=[travel.network_error])
-        self._needed.frame((0, travel.distances[-1]), (0, 1.15 * max(result.needed)))
-        self._needed.show(travel.distances, needed=result.needed)
-        self._key.object = markup.key(
-            ("wide", theme.FULL_COLOR, "true wave"),
-            ("line", theme.color("pod"), f"best {result.dim} vectors (POD)"),
-            ("line", theme.color("sae"), f"shipped autoencoder, {travel.network_dim} coordinates"),
-            ("dashed", theme.MUTED_COLOR, "target error"),
+        for plot, *waves in zip(self._waves, *columns, strict=True):
+            plot.play(truth.times, travel.grid, *waves, padding=0.3)
+        best = Curve("line", pod, f"best {result.dim} vectors (POD)", _DIMS, travel.errors[_DIMS])
+        network = (theme.color("sae"), f"shipped autoencoder, {travel.network_dim} coordinates")
+        target = Curve("dashed", theme.MUTED_COLOR, "target error", _DIMS[[0, -1]], [result.target] * 2)
+        self._errors.frame(_DIMS, (min(result.target, best.y[-1]) / 2, 1.5))
+        self._errors.show(
+            target,
+            best,
+            Curve("dot", pod, best.name, [result.dim], [travel.errors[result.dim]]),
+            Curve("dot", *network, [travel.network_dim], [travel.network_error]),
         )
+        self._needed.frame(travel.distances, (0, 1.15 * max(result.needed)))
+        self._needed.show(Curve("line", pod, "needed", travel.distances, result.needed))
+        self.key.object = markup.key(TRUE_WAVE, best, ("line", *network), target)

@@ -3,57 +3,42 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any, ClassVar, TypeVar
-
-import panel as pn
+from typing import Any, ClassVar
 
 from sympdash.app.compat.repaint import one_repaint
-from sympdash.app.components import theme
-from sympdash.app.components.alarm import Alarm
+from sympdash.app.components import layout, markup, theme
 from sympdash.app.components.player import Player
 from sympdash.app.jobs.latest import Latest
 from sympdash.app.jobs.queue import QUEUE
-from sympdash.app.pages.lessons.plots import filling
 from sympdash.app.pages.lessons.quiz import ANSWER, Quiz
+from sympdash.app.pages.lessons.stage import filling
 from sympdash.app.pages.page import Context, PageView
-from sympdash.app.state.lessons.lesson import Lesson
+from sympdash.app.session import Alarm
+from sympdash.app.state.lessons.lesson import Lesson, Story
+from sympdash.app.state.lessons.linear import Assessment
 from sympdash.engine.errors import InputError
-
-Shown = TypeVar("Shown", bound=Any)
+from sympdash.notation import percent
 
 
 class LessonPage(PageView):
-    """A subclass builds its stage and findings once, and fills them in `draw`."""
+    """A subclass builds its stage and findings once. `draw` fills them, and the panes `key` and `table`."""
 
     lesson_type: ClassVar[type[Lesson]]
 
-    def __init__(self, context: Context, lesson: Lesson | None = None) -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.lesson = lesson = lesson or self.lesson_type()
+        self.lesson = lesson = self.lesson_type()
         self.player = Player(margin=(0, 10))
         context.link.keep(lesson, [*lesson.settings(), "revealed", "guess"])
         context.link.keep(self.player, ["playing", "position"])
-        self._quiz = Quiz(
-            title=lesson.title,
-            revealed=lesson.revealed,
-            guess=lesson.guess,
-            sizing_mode="stretch_width",
-            margin=(4, 10, 8, 10),
-        )
-        self._quiz.link(lesson, revealed="revealed", guess="guess", bidirectional=True)
-        self._problem = theme.prose(visible=False)
-        self._sections = theme.prose(css=_SECTIONS_CSS)
-        self._stage = filling(pn.Column(*self.stage(), self.player, sizing_mode="stretch_width"))
-        self._findings = pn.Column(
-            self.answer_block(self._sections, *self.findings()), sizing_mode="stretch_width"
-        )
-        first_screen = pn.Column(
-            self._quiz, self._problem, self._stage, sizing_mode="stretch_width", stylesheets=[_SCREEN_CSS]
-        )
-        self._body = pn.Column(
-            first_screen, self._findings, sizing_mode="stretch_width", stylesheets=[_STALE_CSS]
-        )
-        self._waiting = theme.prose(css=_WAITING_CSS, margin=0)
+        self._quiz = Quiz(lesson, sizing_mode="stretch_width", margin=(4, 10, 8, 10))
+        self._problem, self._sections = markup.prose(visible=False), markup.prose(css=_SECTIONS_CSS)
+        self.key, self.table = markup.prose(), markup.prose()
+        self._stage = filling(layout.column(*self.stage(), self.player))
+        self._findings = layout.column(self.answer_block(self._sections, *self.findings()))
+        first_screen = layout.column(self._quiz, self._problem, self._stage, stylesheets=[_SCREEN_CSS])
+        self._body = layout.column(first_screen, self._findings, stylesheets=[_STALE_CSS])
+        self._waiting = markup.prose(css=_WAITING_CSS, margin=0)
         self._alarm = Alarm(self.tick)
         self._results: Latest[Any] = Latest(QUEUE, self._alarm.ring)
         self._compute_now()
@@ -66,29 +51,29 @@ class LessonPage(PageView):
 
     def findings(self) -> list[Any]:
         """What follows the text, once the result is shown."""
-        return []
+        return [self.table]
 
     def draw(self, result: Any) -> None:
         raise NotImplementedError
 
-    def with_answer(self, item: Shown) -> Shown:
+    def with_answer(self, item: Any) -> Any:
         """Keep a pane or a Bokeh renderer hidden while the question is open."""
         item.tags, item.visible = [ANSWER], self.lesson.revealed
         return item
 
-    def answer_block(self, *items: Any) -> pn.Column:
+    def answer_block(self, *items: Any) -> Any:
         """`with_answer` for layouts. A grid cannot hide itself, since it sets its own `display`."""
-        return self.with_answer(pn.Column(*items, sizing_mode="stretch_width"))
+        return self.with_answer(layout.column(*items))
 
     def main(self) -> list[Any]:
         return [self._body, self._waiting]
 
     def sidebar(self) -> list[Any]:
         # An exported lesson has no controls, and must not load their library.
-        from sympdash.app.components.controls import control, reset_button
+        from sympdash.app.components.controls import WIDE, button, control
 
         controls = [control(self.lesson, name) for name in self.lesson.settings()]
-        return [*controls, reset_button(self.context.link.reset)]
+        return [*controls, button("Reset lesson", self.context.link.reset, **WIDE)]
 
     def tick(self) -> None:
         """On a server, new settings are computed by a worker, so that other visitors do not wait for them."""
@@ -105,38 +90,46 @@ class LessonPage(PageView):
 
     def _compute_now(self) -> None:
         try:
-            result = self.lesson.result
+            self._show(self.lesson.result, None)
         except InputError as error:
             self._show(None, str(error))
-        else:
-            self._show(result, None)
 
     def _show(self, result: Any, problem: str | None) -> None:
         self._drawn = self.lesson.values
         with one_repaint():
             if problem is None:
-                self._tell(result)
+                self._quiz.tell(story := result.story)
+                self._sections.object = _sections(story)
+                self.draw(result)
             else:
                 self._quiz.words = {}
-                self._problem.object = theme.notice(problem)
+                self._problem.object = markup.notice(problem)
             self._problem.visible = problem is not None
             self._stage.visible = self._findings.visible = problem is None
             self._mark_stale(False)
 
     def _mark_stale(self, stale: bool) -> None:
         self._body.css_classes = ["stale"] if stale else []
-        self._waiting.object = '<p role="status">Recomputing…</p>' if stale else ""
+        self._waiting.object = markup.status("Recomputing…") if stale else ""
 
-    def _tell(self, result: Any) -> None:
-        story = result.story
-        self._quiz.tell(story)
-        self._sections.object = '<div class="sections">{}</div>'.format(
-            "".join(
-                f"<section><h3>{theme.as_text(heading)}</h3><p>{theme.as_text(text)}</p></section>"
-                for heading, text in story.sections
-            )
+
+def scores(*models: Assessment) -> str:
+    def row(model: Assessment) -> list[str]:
+        prediction = (
+            f"diverged at step {model.diverged_at}" if model.diverged_at else percent(model.reduction)
         )
-        self.draw(result)
+        name = markup.swatch(theme.color(model.method), model.label)
+        return [name, percent(model.projection), prediction, percent(model.energy_drift)]
+
+    return markup.table(["Model", "Fit error", "Prediction error", "Energy drift"], [*map(row, models)])
+
+
+def _sections(story: Story) -> str:
+    sections = (
+        f"<section><h3>{markup.as_text(heading)}</h3><p>{markup.as_text(text)}</p></section>"
+        for heading, text in story.sections
+    )
+    return f'<div class="sections">{"".join(sections)}</div>'
 
 
 # On a projector the question, the stage and the player fill the window below the header.

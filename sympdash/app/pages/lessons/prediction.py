@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from sympdash.app.components import theme
-from sympdash.app.pages.lessons import markup
-from sympdash.app.pages.lessons.page import LessonPage
-from sympdash.app.pages.lessons.plots import Chart, decades, filling, padded, side_by_side
+from sympdash.app.components import markup, theme
+from sympdash.app.components.plot import Curve, positive_extent
+from sympdash.app.pages.lessons.page import LessonPage, scores
+from sympdash.app.pages.lessons.stage import TRUE_WAVE, StagePlot, WavePlot, filling, side_by_side
 from sympdash.app.state.lessons.prediction import Prediction, PredictionLesson
 from sympdash.engine.geometry.symplectic import halves
 
@@ -17,51 +17,30 @@ class PredictionPage(LessonPage):
 
     def stage(self) -> list[Any]:
         self.player.seconds = 7
-        pod, psd = theme.color("pod"), theme.color("psd")
-        self._fit = Chart("Handed each state: the fit of p", "position ξ")
-        self._prediction = Chart("Running alone: the prediction of p", "position ξ")
-        for chart in (self._fit, self._prediction):
-            chart.moving_line("full", self.player, theme.FULL_COLOR, "wide")
-        self._fit.moving_line("fit", self.player, pod, "dashed")
-        self.with_answer(self._prediction.moving_line("pod", self.player, pod))
-        self.with_answer(self._prediction.moving_line("psd", self.player, psd))
-        self._errors = Chart("Error against time", "time t", log=True, shares=True)
+        self._fit = WavePlot("Handed each state: the fit of p", self.player)
+        self._fit.add("pod", "dashed")
+        self._prediction = WavePlot("Running alone: the prediction of p", self.player)
         for method in ("pod", "psd"):
-            self._errors.line(f"{method}_fit", theme.color(method), "dashed")
-            self._errors.line(method, theme.color(method))
-        self._cursor = self.player.point("t")
-        self._errors.cursor(self._cursor)
-        self._scores = markup.text()
-        key = markup.key(
-            ("wide", theme.FULL_COLOR, "true wave"),
-            ("dashed", pod, "POD's fit"),
-            ("line", pod, "POD's prediction"),
-            ("dashed", psd, "PSD's fit"),
-            ("line", psd, "PSD's prediction"),
+            self.with_answer(self._prediction.add(method))
+        self._errors = StagePlot(
+            "Error against time", "time t", styles=("dashed", "line"), log=True, shares=True
         )
-        return [
-            side_by_side(self._fit.figure, self._prediction.figure),
-            markup.text(key),
-            filling(self.answer_block(self._errors.figure)),
-        ]
-
-    def findings(self) -> list[Any]:
-        return [self._scores]
+        self._cursor = self.player.track("trail", "t")
+        self._errors.cursor(self._cursor.source)
+        return [side_by_side(self._fit, self._prediction), self.key, filling(self.answer_block(self._errors))]
 
     def draw(self, result: Prediction) -> None:
-        truth, pod, psd, grid = result.truth, result.pod, result.psd, result.grid
-        for chart in (self._fit, self._prediction):
-            chart.frame((grid[0], grid[-1]), padded(truth.p, 0.4))
-            chart.play(truth.times, grid, full=truth.p)
-        self._fit.play(truth.times, grid, fit=halves(pod.fitted)[1])
-        self._prediction.play(truth.times, grid, pod=halves(pod.predicted)[1], psd=halves(psd.predicted)[1])
-        errors = {
-            "pod_fit": pod.fit_error,
-            "pod": pod.prediction_error,
-            "psd_fit": psd.fit_error,
-            "psd": psd.prediction_error,
-        }
-        self._errors.frame((0, truth.times[-1]), decades(*errors.values(), most=1e3))
-        self._errors.show(truth.times, **errors)
-        self._cursor.show(truth.times, t=truth.times)
-        self._scores.object = markup.scores([result.plain, result.balanced, psd])
+        truth, times, pod, psd = result.truth, result.truth.times, result.pod, result.psd
+        fitted, *predicted = (halves(states)[1] for states in (pod.fitted, pod.predicted, psd.predicted))
+        self._fit.play(times, result.grid, truth.p, fitted, padding=0.4)
+        self._prediction.play(times, result.grid, truth.p, *predicted, padding=0.4)
+        self._cursor.show(times, t=times)
+        errors = []
+        for name, model in (("POD", pod), ("PSD", psd)):
+            color = theme.color(model.method)
+            errors.append(Curve("dashed", color, f"{name}'s fit", times, model.fit_error))
+            errors.append(Curve("line", color, f"{name}'s prediction", times, model.prediction_error))
+        self._errors.frame(times, positive_extent(*(curve.y for curve in errors), most=1e3))
+        self._errors.show(*errors)
+        self.key.object = markup.key(TRUE_WAVE, *errors)
+        self.table.object = scores(result.plain, result.balanced, psd)

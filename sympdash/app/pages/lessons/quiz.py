@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import param
-from panel.custom import JSComponent
 
-from sympdash.app.state.lessons.lesson import CHOICES, Story
+from sympdash.app.components.component import Component
+from sympdash.app.state.lessons.lesson import CHOICES, Lesson, Story
 
 ANSWER = "answer"
 """The tag of layouts and Bokeh renderers that are shown only with the result."""
 
 
-class Quiz(JSComponent):
+class Quiz(Component):
     """Reveals what the lesson has tagged `ANSWER`, in the browser alone, so in an exported file too."""
 
     title = param.String(doc="The lesson's title.")
@@ -22,9 +21,11 @@ class Quiz(JSComponent):
     revealed = param.Boolean(doc="Whether the result is shown.")
     guess = param.String(doc="The letter of the reader's prediction, if any.")
 
-    _esm = Path(__file__).with_suffix(".js")
     _constants: ClassVar = {"letters": CHOICES, "tag": ANSWER}
-    _stylesheets: ClassVar = [Path(__file__).with_suffix(".css").read_text(encoding="utf-8")]
+
+    def __init__(self, lesson: Lesson, **params: Any) -> None:
+        super().__init__(title=lesson.title, revealed=lesson.revealed, guess=lesson.guess, **params)
+        self.link(lesson, revealed="revealed", guess="guess", bidirectional=True)
 
     def tell(self, story: Story) -> None:
         names = ("setup", "question", "choices", "answer", "headline")

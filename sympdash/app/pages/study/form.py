@@ -8,36 +8,25 @@ from typing import Any
 
 import panel_material_ui as pmui
 
+from sympdash.app.components.controls import FIELD, WIDE, button
 from sympdash.app.state.links import set_from_text, to_text
 from sympdash.app.state.study import Study
 from sympdash.engine.errors import InputError
 from sympdash.engine.reduction.methods import METHODS
 from sympdash.studies.presets import PRESETS
 
-_PLACE: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": (7, 10)}
-_LAYOUT = _PLACE | {"size": "small"}
-
 
 class Form:
     def __init__(self, study: Study, notify: Callable[[str], None]) -> None:
-        back = pmui.Button(
-            label="Back to the preset", variant="text", on_click=lambda _: study.reset(), margin=(0, 10)
-        )
-
-        def offer_way_back(*_: Any) -> None:
-            back.visible = study.edited
-
-        study.param.watch(offer_way_back, ["results", "problem"])
-        offer_way_back()
+        back = button("Back to the preset", study.reset, "text", visible=study.edited, margin=(0, 10))
+        study.param.watch(lambda *_: back.param.update(visible=study.edited), ["results", "problem"])
         self._boxes = [
             _new_variant(study),
             *(_text_box(study, name) for name in ("dims", "seeds", "tests", "margin")),
         ]
         self.objects = [
-            pmui.Select.from_param(
-                study.param.preset, description="", **_LAYOUT | {"margin": (16, 10, 7, 10)}
-            ),
-            pmui.Select.from_param(study.param.system, description="", **_LAYOUT),
+            pmui.Select.from_param(study.param.preset, description="", **FIELD | {"margin": (16, 10, 7, 10)}),
+            pmui.Select.from_param(study.param.system, description="", **FIELD),
             _methods(study, notify),
             *self._boxes,
             pmui.Switch.from_param(study.param.use_shipped, description="", margin=(0, 10)),
@@ -65,7 +54,7 @@ def _attempt(box: Any, action: Callable[[], None]) -> bool:
 def _text_box(study: Study, name: str) -> Any:
     parameter = study.param[name]
     box = pmui.TextInput(
-        label=parameter.label, value=to_text(getattr(study, name)), placeholder=parameter.doc, **_LAYOUT
+        label=parameter.label, value=to_text(getattr(study, name)), placeholder=parameter.doc, **FIELD
     )
     typing = False
 
@@ -85,7 +74,7 @@ def _text_box(study: Study, name: str) -> Any:
 
 
 def _methods(study: Study, notify: Callable[[str], None]) -> Any:
-    choice = pmui.MultiChoice(label="Methods", **_PLACE)
+    choice = pmui.MultiChoice(label="Methods", margin=(7, 10), **WIDE)
 
     def follow(*_: Any) -> None:
         offered = dict.fromkeys([*PRESETS[study.preset].variants, *METHODS, *study.methods])
@@ -104,7 +93,7 @@ def _methods(study: Study, notify: Callable[[str], None]) -> Any:
 
 
 def _new_variant(study: Study) -> Any:
-    box = pmui.TextInput(label="Add a method with options", placeholder="sae:depth=8:width=32", **_LAYOUT)
+    box = pmui.TextInput(label="Add a method with options", placeholder="sae:depth=8:width=32", **FIELD)
 
     def typed(event: Any) -> None:
         if _attempt(box, partial(study.add_method, event.new) if event.new.strip() else lambda: None):

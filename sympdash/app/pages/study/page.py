@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import Any
 
 import panel as pn
-import panel_material_ui as pmui
 
 from sympdash.app.compat.repaint import one_repaint
-from sympdash.app.components import theme
+from sympdash.app.components import layout, markup
+from sympdash.app.components.controls import button
 from sympdash.app.components.downloads import download_button
 from sympdash.app.pages.page import Context, PageView
 from sympdash.app.pages.study import text
@@ -29,25 +29,25 @@ class StudyPage(PageView):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.study = study = Study(current_visitor(), getattr(context.subject, "system", context.subject))
+        self.study = study = Study(current_visitor(), context.system)
         context.link.keep(study, SETTINGS)
-        self._heading = theme.prose(css="h2, p { margin: 0; }", margin=(4, 10, 0, 10), min_width=280)
-        self._standing = theme.prose(css="p { margin: 0; }", margin=(2, 10))
-        self._table = theme.prose(css=text.TABLE_CSS)
+        self._heading = markup.prose(css="h2, p { margin: 0; }", margin=(4, 10, 0, 10), min_width=280)
+        self._standing = markup.prose(css="p { margin: 0; }", margin=(2, 10))
+        self._table = markup.prose(css=text.TABLE_CSS)
         self._plots = ErrorPlots()
         self._form = Form(study, context.notify)
-        self._run = pmui.Button(label="Run", icon="play_arrow", on_click=self._start, **_BUTTON)
-        self._stop = pmui.Button(label="Stop", icon="stop", on_click=lambda _: study.stop(), **_BUTTON)
+        self._run = button("Run", self._start, icon="play_arrow", **_BUTTON)
+        self._stop = button("Stop", study.stop, "contained", icon="stop", **_BUTTON)
         self._downloads = [self._download("csv", Results.to_csv), self._download("svg", Results.to_svg)]
-        self._body = pn.Column(self._plots.key, self._plots.grid, self._table, sizing_mode="stretch_width")
+        self._body = layout.column(self._plots.key, self._plots.grid, self._table)
         self._drawn: Results | None = None
-        study.param.watch(self._update, ["results", "problem", "status"])
-        self._update()
+        study.param.watch(lambda *_: self._draw(), ["results", "problem", "status"])
+        self._draw()
 
     def main(self) -> list[Any]:
         buttons = pn.Row(self._run, self._stop, *self._downloads, margin=(0, 6))
-        top = pn.Row(self._heading, buttons, sizing_mode="stretch_width", styles={"flex-wrap": "wrap"})
-        return [pn.Column(top, self._standing, self._body, sizing_mode="stretch_width")]
+        top = layout.row(self._heading, buttons, styles={"flex-wrap": "wrap"})
+        return [layout.column(top, self._standing, self._body)]
 
     def sidebar(self) -> list[Any]:
         return self._form.objects
@@ -55,7 +55,7 @@ class StudyPage(PageView):
     def tick(self) -> None:
         self.study.refresh()
 
-    def _start(self, _: Any) -> None:
+    def _start(self) -> None:
         try:
             self._form.check()
             if not self.study.start():
@@ -73,10 +73,7 @@ class StudyPage(PageView):
             suffix.upper(), contents, self.context.notify, filename=f"study.{suffix}", **_BUTTON
         )
 
-    def _update(self, *_: Any) -> None:
-        with one_repaint():
-            self._draw()
-
+    @one_repaint()
     def _draw(self) -> None:
         study, results = self.study, self.study.results
         self._heading.object, self._standing.object = text.heading(study), text.standing(study)
@@ -88,8 +85,8 @@ class StudyPage(PageView):
         if results is self._drawn:
             return
         self._drawn = results
-        for button in self._downloads:
-            button.disabled = not (results and results.summary)
+        for download in self._downloads:
+            download.disabled = not (results and results.summary)
         if results is not None:
             self._plots.show(chart := ErrorFigure.of(results))
             self._table.object = text.table(results, chart)

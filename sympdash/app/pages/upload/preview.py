@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 
 import numpy as np
-from bokeh.models import ColumnDataSource, LinearColorMapper, Range1d
+from bokeh.models import LinearColorMapper
 from bokeh.palettes import RdBu11, interp_palette
 
-from sympdash.app.components import theme
+from sympdash.app.components import layout
+from sympdash.app.components.plot import Plot, source
 from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.geometry.symplectic import halves
 
@@ -18,28 +19,24 @@ _MOST_PIXELS = 200
 class Preview:
     def __init__(self) -> None:
         self._shown: Snapshots | None = None
-        self._entries, self._times = Range1d(start=0, end=1), Range1d(start=0, end=1)
-        self._sources = [ColumnDataSource({"image": [], "dw": [], "dh": []}) for _ in "qp"]
-        plots = []
-        for half, source in zip("qp", self._sources, strict=True):
-            ranges = {"x_range": self._entries, "y_range": self._times}
-            plot = theme.figure(f"{half}, first trajectory", "entry", "snapshot", 230, tools="", **ranges)
-            mapper = LinearColorMapper(palette=interp_palette(RdBu11, 255), low=-1, high=1)
-            plot.image("image", x=-0.5, y=-0.5, dw="dw", dh="dh", source=source, color_mapper=mapper)
-            plot.grid.visible = False
-            for axis in plot.axis:
+        mapper = LinearColorMapper(palette=interp_palette(RdBu11, 255), low=-1, high=1)
+        self._plots = [
+            Plot(f"{half}, first trajectory", "entry", "snapshot", height="230px") for half in "qp"
+        ]
+        self._pictures = [plot.picture(source("image"), mapper) for plot in self._plots]
+        for plot in self._plots:
+            plot.figure.grid.visible = False
+            for axis in plot.figure.axis:
                 axis.ticker.update(min_interval=1, num_minor_ticks=0)
-            plots.append(plot)
-        self.layout = theme.grid(*plots, min_width=180, visible=False)
+        self.layout = layout.grid(*self._plots, least="180px", visible=False)
 
     def show(self, data: Snapshots | None) -> None:
         self.layout.visible = data is not None
         if data is not None and data is not self._shown:
-            count = len(data.times)
-            self._entries.update(start=-0.5, end=data.size - 0.5)
-            self._times.update(start=-0.5, end=count - 0.5)
-            for source, half in zip(self._sources, halves(data.states[0]), strict=True):
-                source.data = {"image": [_picture(half)], "dw": [data.size], "dh": [count]}
+            for plot, picture, half in zip(self._plots, self._pictures, halves(data.states[0]), strict=True):
+                plot.frame((-0.5, data.size - 0.5), (-0.5, len(half) - 0.5))
+                picture.glyph.update(x=-0.5, y=-0.5, dw=data.size, dh=len(half))
+                picture.data_source.data = {"image": [_picture(half)]}
         self._shown = data
 
 

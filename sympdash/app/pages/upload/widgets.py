@@ -5,46 +5,26 @@ The stock file inputs check the size in the browser alone, and send a whole file
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any, ClassVar
 
 import param
-from panel.custom import JSComponent
 
-from sympdash.app.components import theme
+from sympdash.app.components import markup
+from sympdash.app.components.component import Component
 from sympdash.app.state.upload import SUFFIXES, Upload
 from sympdash.engine.options import is_whole
 from sympdash.files.snapshots.layout import Question
 
 _LONGEST_ANSWER = 300
-_CSS = f"""
-:host {{ font-size: 0.9375rem; line-height: 1.45; overflow-wrap: anywhere; }}
-input {{ font: inherit; color: inherit; accent-color: var(--panel-primary-color); }}
-.drop {{ display: block; position: relative; padding: 0.8em 1em; text-align: center; cursor: pointer;
-    border: 2px dashed color-mix(in srgb, currentColor 35%, transparent); border-radius: 8px; }}
-.drop:is(:hover, :focus-within, .over) {{ border-color: var(--panel-primary-color); }}
-.drop input {{ position: absolute; inset: 0; width: 100%; opacity: 0; cursor: pointer; }}
-.drop b {{ color: var(--panel-primary-color); }}
-.drop small {{ display: block; color: {theme.MUTED_TEXT}; font-size: 0.875em; }}
-progress {{ width: 100%; }}
-fieldset {{ margin: 0 0 0.6em; padding: 0 0 0 0.7em; border: 0; border-left: 4px solid {theme.DIVIDER}; }}
-fieldset:not(:has(:checked)) {{ border-color: {theme.WARNING_COLOR}; }}
-legend {{ float: left; width: 100%; padding: 0; font-weight: 600; }}
-fieldset label {{ display: block; clear: left; cursor: pointer; }}
-input[type=radio] {{ width: 1.1em; height: 1.1em; margin: 0 0.5em 0.15em 0; vertical-align: middle; }}
-input:is([type=number], [type=text]) {{ width: 7em; margin-left: 0.5em; padding: 0 0.3em; background: none;
-    border-radius: 4px; border: 1px solid color-mix(in srgb, currentColor 40%, transparent); }}
-"""
 
 
-class FileDrop(JSComponent):
+class FileDrop(Component):
     """Announces a file, and then sends the pieces that the server asks for."""
 
     accept = param.String(",".join(SUFFIXES), doc="The endings that the file dialog offers.")
     hint = param.String(doc="What may be dropped.")
 
-    _esm = Path(__file__).with_name("file_drop.js")
-    _stylesheets: ClassVar = [_CSS]
+    _stylesheets: ClassVar = [markup.CSS]
 
     def __init__(self, upload: Upload, **params: Any) -> None:
         super().__init__(**params)
@@ -65,13 +45,12 @@ class FileDrop(JSComponent):
         self._send_msg({"turn": self._turn, "offset": upload.next_offset})
 
 
-class LayoutForm(JSComponent):
+class LayoutForm(Component):
     """A group of radio buttons for each question. One is chosen beforehand only where the file settles it."""
 
     questions = param.List([], doc="For each: its text, its choices, and the chosen one, and what is typed.")
 
-    _esm = Path(__file__).with_name("layout_form.js")
-    _stylesheets: ClassVar = [_CSS]
+    _stylesheets: ClassVar = [markup.CSS]
 
     def __init__(self, upload: Upload, **params: Any) -> None:
         super().__init__(**params)

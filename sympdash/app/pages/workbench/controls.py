@@ -8,12 +8,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import panel as pn
 import panel_material_ui as pmui
 
-from sympdash.app.components import theme
+from sympdash.app.components import layout, markup
+from sympdash.app.components.controls import FIELD, WIDE, button
 from sympdash.app.jobs.queue import State
-from sympdash.app.pages.workbench.option_fields import FIELD, OptionFields, Sliders
+from sympdash.app.pages.workbench.option_fields import OptionFields, Sliders
 from sympdash.app.state.workbench.bench import Workbench
 from sympdash.engine.errors import InputError
 from sympdash.engine.options import SEED
@@ -57,18 +57,13 @@ class Controls:
             title_variant="body1",
             sx={"& .MuiAccordionDetails-root": {"padding": "4px 0"}},
         )
-        button = partial(pmui.Button, sizing_mode="stretch_width", margin=(4, 4))
-        self._train = button(label="Train", on_click=lambda _: self._press_train())
-        self._pause = button(label="Pause", variant="outlined", on_click=lambda _: self._toggle_pause())
-        self._cancel = button(label="Cancel", variant="outlined", on_click=lambda _: bench.cancel())
-        self._skip = pmui.Button(
-            label="Skip to the result",
-            variant="text",
-            margin=(0, 10),
-            on_click=lambda _: self.attempt(bench.skip),
-        )
+        in_row = WIDE | {"margin": (4, 4)}
+        self._train = button("Train", self._press_train, "contained", **in_row)
+        self._pause = button("Pause", self._toggle_pause, **in_row)
+        self._cancel = button("Cancel", bench.cancel, **in_row)
+        self._skip = button("Skip to the result", partial(self.attempt, bench.skip), "text", margin=(0, 10))
         self._refused_at = -math.inf
-        self._status = theme.prose(css=_STATUS_CSS)
+        self._status = markup.prose(css=_STATUS_CSS)
         self.sync()
         for name, widget in self._widgets.items():
             widget.param.watch(partial(self._apply, name), "value")
@@ -80,8 +75,8 @@ class Controls:
             self._sliders.layout,
             widgets["horizon"],
             widgets["method"],
-            pn.Row(widgets["dim"], widgets["seed"], sizing_mode="stretch_width"),
-            pn.Row(self._train, self._pause, self._cancel, sizing_mode="stretch_width", margin=(0, 6)),
+            layout.row(widgets["dim"], widgets["seed"]),
+            layout.row(self._train, self._pause, self._cancel, margin=(0, 6)),
             self._status,
             self._skip,
             self._sections,
@@ -103,7 +98,7 @@ class Controls:
         widgets["system"].param.update(options=systems, value=settings.system)
         for name, widget in widgets.items():
             widget.value = getattr(settings, name)
-        widgets["horizon"].visible = settings.selection.testbed.can_extend
+        widgets["horizon"].visible = not settings.selection.testbed.upload
         self._sliders.sync()
         for index in self._sections.active:
             self._fields[index].sync()
@@ -141,13 +136,13 @@ def _refuse_empty(label: str) -> None:
 def _status(bench: Workbench) -> str:
     status, entry = bench.status, bench.entry
     others = sum(not other.ticket.status.finished for other in bench.entries if other is not entry)
-    elsewhere = f'<p class="muted">Unfinished at other settings: {others}. See Runs.</p>' if others else ""
+    elsewhere = markup.muted(f"Unfinished at other settings: {others}. See Runs.") if others else ""
     if status is None:
-        return f'<p class="muted">{theme.as_text(METHODS[bench.settings.method].summary)}</p>{elsewhere}'
+        return markup.muted(METHODS[bench.settings.method].summary) + elsewhere
     if status.error:
-        return theme.notice(f"Failed: {status.error}") + elsewhere
+        return markup.notice(f"Failed: {status.error}") + elsewhere
     if entry is bench.shipped:
-        return f'<p class="muted">Press Train to watch this model being learned from scratch.</p>{elsewhere}'
+        return markup.muted("Press Train to watch this model being learned from scratch.") + elsewhere
     progress = status.record
     steps = f"step {progress.step:,} of {progress.steps:,}" if progress else "the start"
     took = f" in {progress.seconds:.1f} s" if progress and progress.seconds else ""
@@ -165,7 +160,7 @@ def _status(bench: Workbench) -> str:
     share = (
         progress.step / progress.steps if progress and progress.steps else float(status.state is State.DONE)
     )
-    return f'{theme.progress_bar(share)}<p role="status">{text}</p>{elsewhere}'
+    return markup.progress_bar(share) + markup.status(text) + elsewhere
 
 
 def _kept(progress: Progress | None) -> str:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from sympdash.app.components import theme
-from sympdash.app.components.theme import as_text
+from sympdash.app.components import markup, theme
+from sympdash.app.components.markup import as_text
 from sympdash.app.state.workbench.bench import Workbench
 from sympdash.engine.networks.autoencoder import LayerSummary
 from sympdash.engine.reduction.methods import METHODS
 from sympdash.engine.reduction.model import ReducedModel
+from sympdash.notation import number
 
 _LAYER, _FUNNEL, _GAP, _HEIGHT, _LOWEST = 30, 84, 5, 130, 34
 _CSS = """
@@ -25,19 +26,19 @@ class Network:
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
         self._shown: object = ()
-        self.layout = theme.prose(css=_CSS)
+        self.layout = markup.prose(css=_CSS)
 
     def update(self) -> None:
         network = self._bench.network
         # Every checkpoint of a run has the same origin, and so the same drawing.
-        subject = network.origin if isinstance(network, ReducedModel) else network
+        subject = network if isinstance(network, str | None) else network.origin
         if subject is self._shown:
             return
         self._shown = subject
-        if isinstance(network, ReducedModel):
-            self.layout.object = f'{_description(network)}<div class="drawing">{drawing(network)}</div>'
+        if isinstance(network, str | None):
+            self.layout.object = markup.notice(network) if network else "<p>Building the network…</p>"
         else:
-            self.layout.object = theme.notice(network) if network else "<p>Building the network…</p>"
+            self.layout.object = f'{_description(network)}<div class="drawing">{drawing(network)}</div>'
 
 
 def drawing(model: ReducedModel) -> str:
@@ -49,28 +50,28 @@ def drawing(model: ReducedModel) -> str:
         share = math.log(dim / model.dim) / (math.log(2 * model.size / model.dim) or 1)
         return (_LOWEST + share * (_HEIGHT - _LOWEST)) / 2
 
-    def half(blocks: Sequence[LayerSummary], name: str, left: float) -> tuple[str, float]:
+    def half(layers: Sequence[LayerSummary], name: str, left: float) -> tuple[str, float]:
         shapes, x = [], left
-        for block in blocks:
-            width = _LAYER if block.dim_in == block.dim_out else _FUNNEL
-            a, b = reach(block.dim_in), reach(block.dim_out)
+        for layer in layers:
+            width = _LAYER if layer.dim_in == layer.dim_out else _FUNNEL
+            a, b = reach(layer.dim_in), reach(layer.dim_out)
             corners = [(x, middle - a), (x + width, middle - b), (x + width, middle + b), (x, middle + a)]
-            fill = theme.FULL_COLOR if block.kind == "stage" else color
+            fill = theme.FULL_COLOR if layer.kind == "stage" else color
             turn = f'transform="rotate(-90 {x + width / 2} {middle})"' if width == _LAYER else ""
-            label = block.label if not turn or a > 36 else block.label.split()[-1][:3]
+            label = layer.label if not turn or a > 36 else layer.label.split()[-1][:3]
             shapes.append(
-                f'<g><title>{as_text(_hint(block))}</title><polygon points="'
+                f'<g><title>{as_text(_hint(layer))}</title><polygon points="'
                 f'{" ".join(f"{px:.0f},{py:.0f}" for px, py in corners)}" fill="{fill}" stroke="{fill}" '
-                f'fill-opacity="{0.45 if block.weights else 0.15}"/>'
+                f'fill-opacity="{0.45 if layer.weights else 0.15}"/>'
                 f'<text x="{x + width / 2}" y="{middle}" {turn}>{as_text(label)}</text></g>'
             )
             if width == _FUNNEL:
-                dims = f"{block.dim_in:,} → {block.dim_out:,}"
+                dims = f"{layer.dim_in:,} → {layer.dim_out:,}"
                 shapes.append(
                     f'<text class="dim" x="{x + width / 2}" y="{middle + max(a, b) + 14}">{dims}</text>'
                 )
             x += width + _GAP
-        weights = sum(block.weights for block in blocks)
+        weights = sum(layer.weights for layer in layers)
         tied = name == "Encoder" and not weights and not model.decoder.linear
         caption = (
             "the decoder's layers, inverted" if tied else f"{weights:,} weights" if weights else "linear"
@@ -89,14 +90,14 @@ def drawing(model: ReducedModel) -> str:
     )
 
 
-def _hint(block: LayerSummary) -> str:
-    width = f", width {block.width}" if block.width else ""
-    return f"{block.label}: {block.dim_in} → {block.dim_out}{width}, {block.weights:,} weights"
+def _hint(layer: LayerSummary) -> str:
+    width = f", width {layer.width}" if layer.width else ""
+    return f"{layer.label}: {layer.dim_in} → {layer.dim_out}{width}, {layer.weights:,} weights"
 
 
 def _description(model: ReducedModel) -> str:
     method = METHODS[model.method]
-    widths = sorted({block.width for half in model.layers() for block in half if block.width})
+    widths = sorted({layer.width for half in model.layers() for layer in half if layer.width})
     facts = [f"<b>{model.weight_count:,} trained weights.</b>", as_text(method.summary)]
     if widths:
         facts.append(f"Layer width: {', '.join(map(str, widths))}.")
@@ -104,7 +105,7 @@ def _description(model: ReducedModel) -> str:
         facts.append("The count includes a learned latent Hamiltonian.")
     if model.linear_error is not None and not model.decoder.linear:
         facts.append(
-            f"The linear stage comes from an SVD. Its own error, {theme.number(model.linear_error)}, "
+            f"The linear stage comes from an SVD. Its own error, {number(model.linear_error)}, "
             "is a floor on the model's."
         )
     return f"<p>{' '.join(facts)}</p>"

@@ -6,18 +6,19 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import panel as pn
 import panel_material_ui as pmui
 
+from sympdash.app.compat.internals import report_at_once
+from sympdash.app.components import layout
+from sympdash.app.components.controls import FIELD
 from sympdash.app.pages.workbench.wording import title
 from sympdash.app.state.links import to_text
 from sympdash.app.state.workbench.settings import Settings
-from sympdash.app.state.workbench.testbed import SystemTestbed, slider_step
+from sympdash.app.state.workbench.testbed import slider_step
 from sympdash.engine.data.sampling import Sampling
 from sympdash.engine.options import Option
 from sympdash.symbols import symbol
 
-FIELD = {"sizing_mode": "stretch_width", "size": "small", "margin": (7, 10)}
 Attempt = Callable[[Callable[[], object]], None]
 """Runs a change, and shows its refusal if there is one."""
 _AUTOMATIC = "automatic"
@@ -29,7 +30,7 @@ class OptionFields:
     def __init__(self, settings: Settings, attempt: Attempt, *groups: str) -> None:
         self._settings, self._attempt, self._groups = settings, attempt, groups
         self._widgets: dict[tuple[str, Option], Any] = {}
-        self.layout = pn.Column(sizing_mode="stretch_width")
+        self.layout = layout.column()
 
     def sync(self) -> None:
         declared = [(group, option) for group in self._groups for option in self._settings.declared(group)]
@@ -75,9 +76,9 @@ class Sliders(OptionFields):
         super().sync()
         selection = self._settings.selection
         testbed, sampling = selection.testbed, selection.run.sampling or Sampling()
-        if isinstance(testbed, SystemTestbed) and self._marked != (testbed, sampling):
+        if (system := testbed.system) and self._marked != (testbed, sampling):
             self._marked = testbed, sampling
-            trained = testbed.source.named(sampling.thetas(testbed.source).T)
+            trained = system.named(sampling.thetas(system).T)
             for (_, option), slider in self._widgets.items():
                 ends = sorted({float(trained[option.name].min()), float(trained[option.name].max())})
                 slider.marks = [{"value": end, "label": f"{end:.3g}"} for end in ends]
@@ -89,12 +90,10 @@ class Sliders(OptionFields):
         shared = {"label": symbol(option.name), "start": start, "end": end, "value": value, **FIELD}
         if option.kind is int:
             return pmui.IntSlider(**shared)
-        slider: Any = pmui.FloatSlider(
+        slider = pmui.FloatSlider(
             step=slider_step(start, end), format="0[.][00000000]", track=False, **shared
         )
-        # Panel waits 50 ms in case another value follows, but the bench skips such values itself.
-        slider._debounce = 1
-        return slider
+        return report_at_once(slider)  # The bench itself skips a value that another follows.
 
     def _value(self, group: str, option: Option) -> Any:
         return self._settings.effective(group, option)

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable
-from typing import Any, Protocol, cast
+from typing import Any, Protocol
 
-import panel as pn
 import panel_material_ui as pmui
 
 from sympdash.app.compat.repaint import one_repaint
-from sympdash.app.components import theme
-from sympdash.app.components.alarm import Alarm
+from sympdash.app.components import layout, markup
 from sympdash.app.components.player import Player
 from sympdash.app.pages.page import Context, PageView
+from sympdash.app.pages.upload.panel import UploadPanel
 from sympdash.app.pages.workbench import summary
 from sympdash.app.pages.workbench.controls import Controls
 from sympdash.app.pages.workbench.diagnostics import ErrorMaps, SingularValues
@@ -21,8 +20,8 @@ from sympdash.app.pages.workbench.fields import Fields
 from sympdash.app.pages.workbench.network import Network
 from sympdash.app.pages.workbench.overview import Overview
 from sympdash.app.pages.workbench.runs import Runs
-from sympdash.app.pages.workbench.uploads import Uploads
-from sympdash.app.session import current_visitor
+from sympdash.app.session import Alarm, current_visitor
+from sympdash.app.state.upload import Upload
 from sympdash.app.state.workbench.bench import Workbench
 from sympdash.engine.options import Option
 
@@ -52,8 +51,9 @@ class WorkbenchPage(PageView):
         super().__init__(context)
         self._alarm = Alarm(lambda: self.bench.refresh())
         self.bench = bench = Workbench(current_visitor(), context.subject, self._alarm.ring)
+        self._upload = Upload(bench.visitor, bench.settings.use_snapshots, bench.open_model, context.system)
         self._player = Player(margin=(0, 10))
-        self._tab_area = pn.Column(sizing_mode="stretch_width")
+        self._tab_area = layout.column()
         self._tabs = pmui.TabMenu(
             items=list(_TITLES.values()),
             active=0,
@@ -65,7 +65,7 @@ class WorkbenchPage(PageView):
         self._linked: dict[str, str] = {}
         self._restore()
         bench.refresh()
-        self._summary = theme.prose(css=summary.CSS, margin=(2, 10, 4, 10))
+        self._summary = markup.prose(css=summary.CSS, margin=(2, 10, 4, 10))
         self._fields = Fields(self._player)
         self._controls = Controls(bench, context.notify)
         self._builders: dict[str, Callable[[], Tab]] = {
@@ -74,7 +74,7 @@ class WorkbenchPage(PageView):
             "spectrum": lambda: SingularValues(bench),
             "network": lambda: Network(bench),
             "runs": lambda: Runs(bench, self._controls.attempt, context.notify),
-            "open": lambda: Uploads(bench, context.subject),
+            "open": lambda: UploadPanel(self._upload),
         }
         self._built: dict[str, Tab] = {}
         self._scene = None
@@ -89,11 +89,10 @@ class WorkbenchPage(PageView):
         return [self._summary, self._fields.layout, self._player, self._tabs, self._tab_area]
 
     def sidebar(self) -> list[Any]:
-        return [pn.Column(*self._controls.objects, sizing_mode="stretch_width")]
+        return [layout.column(*self._controls.objects)]
 
     def tick(self) -> None:
-        if self._uploads:
-            self._uploads.tick()
+        self._upload.refresh()
         was_behind = self.bench.behind
         self.bench.wants_network = self._tab == "network"
         self.bench.refresh()
@@ -107,16 +106,11 @@ class WorkbenchPage(PageView):
     def close(self) -> None:
         self._alarm.close()
         self.bench.close()
-        if self._uploads:
-            self._uploads.close()
+        self._upload.close()
 
     @property
     def _tab(self) -> str:
         return _TAB.choices[self._tabs.active or 0]
-
-    @property
-    def _uploads(self) -> Uploads | None:
-        return cast(Uploads | None, self._built.get("open"))
 
     def _draw(self, behind: bool = False) -> None:
         self._last_drawn = self._tab, behind

@@ -1,23 +1,16 @@
-// The browser half of RunList in runs.py. Every cell is set as text.
+// The browser half of RunList in runs.py.
 
 export function render({model}) {
-  const table = document.createElement("table")
+  const box = document.createElement("div")
+  box.style.width = "100%"
   function fill() {
-    table.replaceChildren()
-    const header = table.createTHead().insertRow()
-    for (const text of model.header) header.appendChild(document.createElement("th")).textContent = text
-    const body = table.createTBody()
-    model.rows.forEach(([color, ...cells], index) => {
-      const row = body.insertRow()
-      for (const text of cells) row.insertCell().textContent = text
-      row.style.setProperty("--color", color)
-      row.tabIndex = 0
-      row.ariaSelected = String(index === model.selected)
+    box.innerHTML = model.table
+    box.querySelectorAll("tbody tr").forEach((row, index) => {
       row.onclick = () => model.send_msg(index)
       row.onkeydown = (event) => { if (event.key === "Enter") row.click() }
     })
   }
-  model.on(["header", "rows", "selected"], fill)
+  model.on("table", fill)
   fill()
-  return table
+  return box
 }

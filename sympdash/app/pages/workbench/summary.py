@@ -5,55 +5,55 @@ from __future__ import annotations
 import math
 
 from sympdash.app.components import theme
-from sympdash.app.components.theme import as_text, number
+from sympdash.app.components.markup import as_text, muted, notice
 from sympdash.app.pages.workbench.wording import FULL, run_name
 from sympdash.app.state.workbench.bench import Workbench
 from sympdash.app.state.workbench.scene import ComparedRun, Scene
-from sympdash.app.state.workbench.testbed import DataTestbed
 from sympdash.app.state.workbench.thinning import ThinnedSolution
 from sympdash.engine.reduction.measures import Errors
 from sympdash.engine.reduction.run import Run
+from sympdash.notation import number
 from sympdash.studies.results import MOTION_NOTE
 from sympdash.symbols import symbol
 
 _WORTH_SAYING = 2
-CSS = f"""
-h1 {{ font-size: 1.35rem; margin: 0; }}
-.caption {{ color: {theme.MUTED_TEXT}; margin: 0 0 0.4em; min-height: 1.45em; }}
-.flag {{ background: {theme.WARNING_COLOR}33; color: var(--panel-on-background-color); border-radius: 4px;
-    padding: 0.05em 0.5em; }}
-.cards {{ display: flex; flex-wrap: wrap; gap: 8px; }}
-.card {{ flex: 1 1 12em; min-height: 5.5em; box-sizing: border-box; padding: 0.3em 0.7em; border-radius: 6px;
-    border-left: 5px solid var(--color); background: color-mix(in srgb, var(--color) 11%, transparent); }}
-.card.full {{ flex: 0.15 1 8.5em; }}
-.card p {{ margin: 0; line-height: 1.3; }}
-.figure {{ font-size: 1.7em; font-weight: 700; font-variant-numeric: tabular-nums; margin-right: 0.15em; }}
-.details {{ color: {theme.MUTED_TEXT}; font-size: 0.8em; }}
-.details span, .motion {{ white-space: nowrap; }}
-.behind {{ animation: fade 0.2s 0.4s forwards; }}
-@media (max-width: 599px) {{
-    .card, .card.full {{ flex: 1 1 9em; }}
-    .card:not(.full) .details {{ display: none; }}
-}}
-@keyframes fade {{ to {{ opacity: 0.4; }} }}
+CSS = """
+h1 { font-size: 1.35rem; margin: 0; }
+.caption { color: var(--muted); margin: 0 0 0.4em; min-height: 1.45em; }
+.flag { background: #c9850033; color: var(--panel-on-background-color); border-radius: 4px;
+    padding: 0.05em 0.5em; }
+.cards { display: flex; flex-wrap: wrap; gap: 8px; }
+.card { flex: 1 1 12em; min-height: 5.5em; box-sizing: border-box; padding: 0.3em 0.7em; border-radius: 6px;
+    border-left: 5px solid var(--color); background: color-mix(in srgb, var(--color) 11%, transparent); }
+.card.full { flex: 0.15 1 8.5em; }
+.card p { margin: 0; line-height: 1.3; }
+.figure { font-size: 1.7em; font-weight: 700; font-variant-numeric: tabular-nums; margin-right: 0.15em; }
+.details { color: var(--muted); font-size: 0.8em; }
+.details span, .motion { white-space: nowrap; }
+.behind { animation: fade 0.2s 0.4s forwards; }
+@media (max-width: 599px) {
+    .card, .card.full { flex: 1 1 9em; }
+    .card:not(.full) .details { display: none; }
+}
+@keyframes fade { to { opacity: 0.4; } }
 """
 
 
 def summary(bench: Workbench, behind: bool) -> str:
     scene = bench.scene
     cards = [_full_card(scene)] if scene.testbed.source is not None else []
-    cards += [_card(scene, one) for one in scene.compared]
+    cards += [_card(scene, compared) for compared in scene.compared]
     return (
         f'<div class="{"behind" if behind else ""}"><h1>{as_text(_headline(scene))}</h1>'
         f'<p class="caption">{as_text(_caption(bench))} {" ".join(_flags(scene))}</p>'
-        f"{theme.notice(scene.message) if scene.message else ''}"
+        f"{notice(scene.message) if scene.message else ''}"
         f'<div class="cards">{"".join(cards)}</div></div>'
     )
 
 
 def _errors(scene: Scene, run: Run) -> Errors | None:
-    thinned = scene.thinned(run)
-    return thinned.errors if thinned else None
+    solution = scene.solution(run)
+    return solution.errors if solution else None
 
 
 def _headline(scene: Scene) -> str:
@@ -72,10 +72,9 @@ def _headline(scene: Scene) -> str:
 def _caption(bench: Workbench) -> str:
     testbed, case = bench.scene.testbed, bench.scene.case
     values = [f"{symbol(name)} = {value:.6g}" for name, value in testbed.parameters(case).items()]
-    sentences = [f"At {', '.join(values)}."] if values else []
-    if isinstance(testbed, DataTestbed):
-        sentences.insert(0, testbed.describe(case))
-    found = (_errors(bench.scene, one.run) for one in bench.scene.compared)
+    sentences = [testbed.measurement(case).description] if testbed.upload else []
+    sentences += [f"At {', '.join(values)}."] if values else []
+    found = (_errors(bench.scene, compared.run) for compared in bench.scene.compared)
     if any(errors and errors.motion_differs for errors in found):
         sentences.append(MOTION_NOTE)
     if bench.entry is bench.shipped:
@@ -91,7 +90,7 @@ def _flags(scene: Scene) -> list[str]:
         + (f"{low:.3g} to {high:.3g}" if low < high else f"which is {low:.3g} alone")
         for name, (low, high) in scene.outside_range.items()
     ]
-    if scene.data_end is not None and not isinstance(scene.testbed, DataTestbed):  # Its caption says so.
+    if scene.data_end is not None and not scene.testbed.upload:  # Its caption says so.
         texts.append(f"Times after {scene.data_end:.4g} are beyond the data")
     return [f'<span class="flag">{as_text(text)}</span>' for text in texts]
 
@@ -104,24 +103,22 @@ def _frame(method: str, name: str, body: str) -> str:
 
 
 def _full_card(scene: Scene) -> str:
-    name = "Your data" if isinstance(scene.testbed, DataTestbed) else FULL
+    name = "Your data" if scene.testbed.upload else FULL
     state = "dimensions: the truth" if scene.truth or scene.message else "dimensions: solving…"
     body = f'<p><span class="figure">{2 * scene.testbed.size:,}</span></p><p class="details">{state}</p>'
     return _frame("full", name, body)
 
 
-def _card(scene: Scene, one: ComparedRun) -> str:
-    result = scene.results.get(one.run) or one.note or ("" if scene.message else "Solving…")
-    body = (
-        _figures(result) if isinstance(result, ThinnedSolution) else f'<p class="muted">{as_text(result)}</p>'
-    )
-    return _frame(one.run.method, run_name(one.run), body)
+def _card(scene: Scene, compared: ComparedRun) -> str:
+    result = scene.results.get(compared.run) or compared.note or ("" if scene.message else "Solving…")
+    body = _figures(result) if isinstance(result, ThinnedSolution) else muted(result)
+    return _frame(compared.run.method, run_name(compared.run), body)
 
 
-def _figures(thinned: ThinnedSolution) -> str:
-    errors = thinned.errors
+def _figures(solution: ThinnedSolution) -> str:
+    errors = solution.errors
     if errors is None:
-        return '<p class="muted">Solved, with no data to compare it with.</p>'
+        return muted("Solved, with no data to compare it with.")
     details: dict[str, float | None]
     if errors.reduction is None:
         figure, noun = errors.projection, "projection error; drawn as a reconstruction"

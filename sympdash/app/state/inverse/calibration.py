@@ -66,7 +66,7 @@ class Sensing:
                 model, observations, self.sensors, noise=self.noise, bounds=shipped_model().parameters
             )
             readings = np.array([model.solve(**trial.parameters).read(self.sensors) for trial in result.path])
-            found = {**found, method: Estimate(getattr(model, "dim", 2 * model.size), result, readings)}
+            found = {**found, method: Estimate(model.dimension, result, readings)}
             yield Estimates(self, truth, observations, found)
 
 
@@ -90,15 +90,14 @@ class CalibrationExperiment(Experiment):
     def reveal(self) -> None:
         self.param.update(mu=self.truth, secret=0)
 
+    def redraw_noise(self) -> None:
+        self.seed = (self.seed + 1) % 2**31
+
     def toggle_sensor(self, node: float) -> None:
         """Remove the sensor at or beside this node, or else place one."""
-        near = [sensor for sensor in self.sensors if abs(sensor - node) <= 2]
-        placed = (
-            {*self.sensors} - {*near}
-            if near
-            else {*self.sensors, int(np.clip(round(node), 0, WAVE.size - 1))}
-        )
-        self.sensors = sorted(placed)
+        kept = [sensor for sensor in self.sensors if abs(sensor - node) > 2]
+        placed = [] if kept != self.sensors else [int(np.clip(round(node), 0, WAVE.size - 1))]
+        self.sensors = sorted({*kept, *placed})
 
     def request(self) -> Sensing:
         sensors = tuple(sorted(set(self.sensors)))

@@ -8,9 +8,9 @@ from typing import Any, ClassVar, Protocol
 
 import param
 
-from sympdash.app.jobs.latest import Onlooker
+from sympdash.app.jobs.latest import Latest
 from sympdash.app.jobs.memo import MEMO
-from sympdash.app.jobs.queue import State, Status, Ticket
+from sympdash.app.jobs.queue import State, Status
 from sympdash.app.jobs.visitor import Visitor
 from sympdash.engine.errors import InputError
 
@@ -41,45 +41,37 @@ class Experiment(param.Parameterized):
 
     def __init__(self, visitor: Visitor, **params: Any) -> None:
         super().__init__(**params)
-        self._queue, self._onlooker = visitor.queue, Onlooker()
+        self._answers: Latest[Any] = Latest(visitor.queue)
         self._asked: Request | None = None
-        self._ticket: Ticket[Any] | None = None
 
     def request(self) -> Request:
         """Raises InputError if the settings make none."""
         raise NotImplementedError
 
     def refresh(self) -> None:
-        self._onlooker.attend()
         try:
-            if (request := self.request()) != self._asked:
-                self.cancel()
-                self._asked, self._ticket = request, self._ask(request)
+            request = self.request()
         except InputError as error:
             self.cancel()
             self.param.update(status=None, problem=str(error))
             return
-        assert self._ticket is not None
-        status = self._ticket.status
-        if status.state is State.CANCELLED:  # By the queue, while something else was shown.
-            self._asked = None
+        known = MEMO.find((request,))
+        if known is not None or request != self._asked:
+            self.cancel()  # Also a light job: its records would be taken for those of the new settings.
+            self._asked = request
+        if known is not None:
+            status = Status(State.DONE, known)
+        else:
+            self._answers.follow(request, partial(answer, request), memory=lambda: ANSWER_BYTES, shared=True)
+            status = self._answers.status
         changes = {"status": status, "problem": status.error or "", "record": status.record or self.record}
         self.param.update({name: new for name, new in changes.items() if new != getattr(self, name)})
 
     def wait(self) -> None:
         """Block until the present settings are answered. For scripts and tests."""
         self.refresh()
-        if self._ticket is not None:
-            self._ticket.wait()
-        self.refresh()
+        while self._answers.wait():
+            self.refresh()
 
     def cancel(self) -> None:
-        if self._ticket is not None:
-            self._ticket.cancel()
-        self._asked = self._ticket = None
-
-    def _ask(self, request: Request) -> Ticket[Any]:
-        if (known := MEMO.find((request,))) is not None:
-            return Ticket.completed(known)
-        work = partial(answer, request)
-        return self._queue.submit(work, self._onlooker, request, memory=ANSWER_BYTES, prompt=True)
+        self._answers.cancel()

@@ -13,7 +13,6 @@ from sympdash.engine.errors import InputError
 CHOICES = "ABCD"
 VERDICTS = {-1: "better than", 0: "as well as", 1: "worse than"}
 """Words for what `compare` returns."""
-_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 @dataclass(frozen=True)
@@ -65,19 +64,6 @@ class Lesson(param.Parameterized):
     @staticmethod
     def compute(*settings: Any) -> Any:
         raise NotImplementedError
-
-
-def percent(share: float) -> str:
-    """A relative figure to three digits, or to one beside a power of ten."""
-    value = 100 * share
-    if not math.isfinite(value):
-        return "∞"
-    if value == 0:
-        return "0%"
-    if not 1e-3 <= abs(value) < 1e6:
-        digit, exponent = f"{value:.0e}".split("e")
-        return f"{digit}×10{str(int(exponent)).translate(_SUPERSCRIPTS)}%"
-    return f"{float(f'{value:.3g}'):,g}%"
 
 
 def compare(first: float, second: float) -> int:

@@ -9,13 +9,14 @@ import numpy as np
 import param
 
 from sympdash.app.jobs.memo import remembered
-from sympdash.app.state.lessons.lesson import Dimension, Lesson, Story, compare, percent
+from sympdash.app.state.lessons.lesson import Dimension, Lesson, Story, compare
 from sympdash.app.state.lessons.linear import Assessment, assess
 from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.reduction.api import reduce
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.systems import build_system
+from sympdash.notation import percent
 
 SPEED = 0.5
 ROUND_TRIP = 2 / SPEED

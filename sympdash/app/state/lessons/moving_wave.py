@@ -10,12 +10,13 @@ import numpy as np
 import param
 
 from sympdash.app.jobs.memo import remembered
-from sympdash.app.state.lessons.lesson import VERDICTS, Dimension, Lesson, Story, compare, percent
+from sympdash.app.state.lessons.lesson import VERDICTS, Dimension, Lesson, Story, compare
 from sympdash.engine.data.snapshots import snapshots
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.reduction.api import reduce
 from sympdash.engine.systems import build_system
 from sympdash.files.shipped import shipped_model
+from sympdash.notation import percent
 
 _ANSWER_LIMITS = (4, 10, 20)
 _STAGES = 10

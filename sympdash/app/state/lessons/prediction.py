@@ -11,13 +11,14 @@ import numpy as np
 import param
 
 from sympdash.app.jobs.memo import remembered
-from sympdash.app.state.lessons.lesson import VERDICTS, Dimension, Lesson, Story, compare, percent
+from sympdash.app.state.lessons.lesson import VERDICTS, Dimension, Lesson, Story, compare
 from sympdash.app.state.lessons.linear import Assessment, assess
 from sympdash.engine.data.snapshots import Snapshots, snapshots
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.reduction.api import reduce
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.systems import build_system
+from sympdash.notation import percent
 
 _ANSWER_LIMITS = (0.01, 0.1, 1.0)
 _MUCH_WORSE = 3

@@ -9,13 +9,14 @@ import numpy as np
 import param
 
 from sympdash.app.jobs.memo import remembered
-from sympdash.app.state.lessons.lesson import VERDICTS, Lesson, Story, compare, percent
+from sympdash.app.state.lessons.lesson import VERDICTS, Lesson, Story, compare
 from sympdash.app.state.lessons.linear import Assessment, assess
 from sympdash.engine.data.snapshots import snapshots
 from sympdash.engine.errors import InputError
 from sympdash.engine.geometry.symplectic import apply_j
 from sympdash.engine.reduction.api import reduce
 from sympdash.engine.systems import TwoOscillators
+from sympdash.notation import percent
 
 COORDINATES = ("q₁", "q₂", "p₁", "p₂")
 EMBEDDING_AXES = ("q₁+q₂", "p₁", "p₂")

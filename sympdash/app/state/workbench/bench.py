@@ -16,8 +16,6 @@ from sympdash.app.jobs.queue import State, Status, Ticket
 from sympdash.app.jobs.visitor import Visitor, VisitorRun
 from sympdash.app.state.workbench.scene import ComparedRun, Scene, solve_scene
 from sympdash.app.state.workbench.settings import NO_DATA, Selection, Settings
-from sympdash.app.state.workbench.testbed import DataTestbed
-from sympdash.engine.dynamics.system import System
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import InputError
 from sympdash.engine.options import check_options
@@ -52,13 +50,11 @@ class Workbench(param.Parameterized):
     wants_network = param.Boolean(doc="Whether to build the chosen network before it is trained, to draw it.")
 
     def __init__(
-        self, visitor: Visitor, subject: Any = None, on_ready: Callable[[], None] = lambda: None
+        self, visitor: Visitor, subject: Any = None, on_ready: Callable[[], None] | None = None
     ) -> None:
         super().__init__()
-        if not isinstance(subject, System | ReducedModel | None):
-            raise InputError(f"The dashboard takes a System or a ReducedModel, not {type(subject).__name__}.")
         self.visitor, self.on_ready = visitor, on_ready
-        self.settings = Settings(visitor, subject if isinstance(subject, System) else None)
+        self.settings = Settings(visitor, None if subject is None or subject.encodes else subject)
         model = shipped_model()
         self.shipped = VisitorRun(model.run, "Shipped model", Ticket.completed(Progress.finished(model)))
         self._bases: Latest[dict[Run, ReducedModel | str]] = Latest(visitor.queue, on_ready)
@@ -69,7 +65,7 @@ class Workbench(param.Parameterized):
         self._pinned: VisitorRun | None = None
         self._selection: Selection = self.settings.selection
         self.settings.param.watch(self._on_selection, "selection")
-        if isinstance(subject, ReducedModel):
+        if subject is not None and subject.encodes:
             self.open_model(subject, "Your model")
 
     @property
@@ -95,7 +91,7 @@ class Workbench(param.Parameterized):
         testbed = self._selection.testbed
         if testbed.source is None:
             raise InputError(NO_DATA)
-        run, name = self._selection.run, testbed.label if isinstance(testbed, DataTestbed) else ""
+        run, name = self._selection.run, testbed.label if testbed.upload else ""
         self.visitor.train(run, testbed.source, label, name, watch=self._trains(run))
         self._pinned = None
         self.refresh()
@@ -222,7 +218,7 @@ class Workbench(param.Parameterized):
         return method.trained or method.learns(options, run.system is not None)
 
     def _baseline(self, run: Run) -> ComparedRun:
-        pending = _NO_MEMORY_YET if self._bases.short_of_memory else "Computing the basis…"
+        pending = _NO_MEMORY_YET if self._bases.status.short_of_memory else "Computing the basis…"
         found = self._prepared.get(run, self._bases.error or pending)
         if isinstance(found, str):
             return ComparedRun(run, note=found)
@@ -292,8 +288,8 @@ class Workbench(param.Parameterized):
             failure = self._solves.error if self._solves.key == question else None
             solved = Scene(*question, message=failure or "")
             if failure:  # The cards' own causes would only add other advice.
-                compared = tuple(replace(one, note="") for one in compared)
-        if self._solves.short_of_memory:
+                compared = tuple(replace(c, note="") for c in compared)
+        if self._solves.status.short_of_memory:
             solved = replace(solved, message=_NO_MEMORY_YET)
         drawn = (self._solves.key, solved.testbed, solved.case, solved.message, compared, chosen.run)
         if drawn != self._drawn:

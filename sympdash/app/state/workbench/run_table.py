@@ -11,7 +11,7 @@ from sympdash.app.jobs.memory import Demand
 from sympdash.app.jobs.visitor import VisitorRun
 from sympdash.app.state.links import to_text
 from sympdash.app.state.workbench.bench import Workbench
-from sympdash.app.state.workbench.testbed import Case, DataTestbed, Testbed
+from sympdash.app.state.workbench.testbed import Case, Testbed
 from sympdash.app.state.workbench.uploads import uploads_of
 from sympdash.engine.data.sampling import Sampling
 from sympdash.engine.errors import Diverged, InputError
@@ -99,7 +99,7 @@ def _figures(test: _Test, errors: Errors) -> dict[str, Any]:
         "motion differs": errors.motion_differs,
         "from t": float(times[0]),
         "until t": float(times[-1]),
-        "held out": test.testbed.is_held_out(test.case) if isinstance(test.testbed, DataTestbed) else None,
+        "held out": test.testbed.is_held_out(test.case),
     }
 
 

@@ -36,7 +36,7 @@ class Scene:
     """A solution, or why there is none."""
     message: str = ""
 
-    def thinned(self, run: Run) -> ThinnedSolution | None:
+    def solution(self, run: Run) -> ThinnedSolution | None:
         result = self.results.get(run)
         return result if isinstance(result, ThinnedSolution) else None
 

@@ -11,7 +11,7 @@ import param
 
 from sympdash.app.jobs.visitor import Visitor
 from sympdash.app.state.links import set_from_text, to_text
-from sympdash.app.state.workbench.testbed import Case, ModelTestbed, SystemTestbed, Testbed, system_testbed
+from sympdash.app.state.workbench.testbed import Case, ModelTestbed, Testbed, system_testbed
 from sympdash.app.state.workbench.uploads import add_upload, uploads_of
 from sympdash.engine.data.sampling import COUNT, Sampling
 from sympdash.engine.data.snapshots import Snapshots
@@ -91,7 +91,7 @@ class Settings(param.Parameterized):
         testbed = self.selection.testbed
         return {
             "system_settings": SYSTEMS[self.system].options if self.system in SYSTEMS else (),
-            "sampling": SAMPLING if isinstance(testbed, SystemTestbed) and testbed.sliders else (),
+            "sampling": SAMPLING if testbed.system and testbed.sliders else (),
             "parameters": testbed.sliders,
             "options": METHODS[self.method].options,
         }[group]
@@ -122,8 +122,7 @@ class Settings(param.Parameterized):
         """Take the settings of an earlier run."""
         self._offer_uploads()  # Another tab may have made one.
         values = self._source_values(run, model)
-        source = self._testbed(values).source
-        if run.sampling and not run.sampling.values and isinstance(source, System):
+        if run.sampling and not run.sampling.values and (source := self._testbed(values).system):
             usual = {
                 "margin": Sampling().resolved(source),
                 "count": Sampling(run.sampling.margin).resolved(source),
@@ -158,13 +157,13 @@ class Settings(param.Parameterized):
                 yield name, partial(set_from_text, self, name)
 
     def _automatic(self, group: str, option: Option) -> Any:
-        method, source = METHODS[self.method], self.selection.testbed.source
+        method, source = METHODS[self.method], self.selection.testbed.system
         others = {name: value for name, value in getattr(self, group).items() if name != option.name}
         if option.default is None and group == "options" and isinstance(method, TrainedMethod):
             return getattr(
                 method.recipe(check_options(method.options, others, method.name)), option.name, None
             )
-        if group == "sampling" and isinstance(source, System):
+        if group == "sampling" and source:
             return getattr(Sampling(**others).resolved(source), option.name)
         return option.default
 
@@ -194,26 +193,24 @@ class Settings(param.Parameterized):
         changed = {name for name in _NAMES if values[name] != self._valid.get(name)}
         if changed <= {"parameters", "horizon"} and testbed is self.selection.testbed:
             return Selection(testbed, self.selection.run, case)
-        if isinstance(testbed, ModelTestbed):
+        if testbed.source is None:
             run = testbed.model.run
             if (values["method"], values["dim"], values["seed"], values["options"]) != (
                 run.method, run.dim, run.seed, dict(run.options),
             ):  # fmt: skip
                 raise InputError(NO_DATA)
             return Selection(testbed, run, case)
-        assert testbed.source is not None
         sampling = Sampling(**check_options(SAMPLING, values["sampling"], "The sampling"))
         run = Run.describe(
             testbed.source, values["method"], values["dim"], values["seed"], sampling, **values["options"]
         )
-        if self._visitor.limits:
-            self._visitor.limits.check_run(run, testbed.source)
+        self._visitor.limits.check_run(run, testbed.source)
         return Selection(testbed, run, case)
 
     def _testbed(self, values: dict[str, Any]) -> Testbed:
         if values["system"] in self.brought:
             return self.brought[values["system"]]
-        return system_testbed(self._visitor.build_system(values["system"], values["system_settings"]))
+        return system_testbed(self._visitor.limits.build_system(values["system"], values["system_settings"]))
 
     def _fresh_start(self, system: str, settings: dict[str, Any] | None = None) -> dict[str, Any]:
         values = {"system": system, "system_settings": settings or {}, "sampling": {}, "parameters": {}}
@@ -233,10 +230,8 @@ class Settings(param.Parameterized):
         if system:
             return self._system_values(system)
         for key, testbed in self.brought.items():
-            source = testbed.source
-            if isinstance(source, Snapshots) and source.digest == run.data:
-                return self._fresh_start(key)
-            if isinstance(source, System) and model is None and SystemRef.of(source) == run.system:
+            # A model that came without its system is shown as it is.
+            if testbed.is_source_of(run) and (testbed.upload or model is None):
                 return self._fresh_start(key)
         if model is None:
             raise InputError("That run is on other data, and has no model to show yet.")

@@ -25,8 +25,9 @@ from sympdash.engine.options import Option
 from sympdash.engine.reduction.api import run_training
 from sympdash.engine.reduction.measures import Comparison, compare_snapshots
 from sympdash.engine.reduction.model import ReducedModel
-from sympdash.engine.reduction.run import Run
+from sympdash.engine.reduction.run import Run, SystemRef
 from sympdash.engine.systems import BuiltinSystem
+from sympdash.files.script import Measurement
 
 Value = TypeVar("Value")
 TRAJECTORY = "trajectory"
@@ -53,17 +54,19 @@ class Testbed:
     source: System | Snapshots | None = None
     model: ReducedModel
     """Only where there is no source."""
-    can_extend = True
-    """Whether a case's horizon applies."""
+    system: System | None = None
+    """The source, if it is one."""
+    upload: Snapshots | None = None
+    """All of a visitor's snapshots, if the source is a part of them. Their times cannot be extended."""
 
-    def __init__(
-        self, label: str, grid: tuple[np.ndarray, ...], size: int, sliders: Sequence[Option]
-    ) -> None:
-        self.label, self.grid, self.size, self.sliders = label, grid, size, tuple(sliders)
+    def __init__(self, label: str, subject: Model | Snapshots, sliders: Sequence[Option]) -> None:
+        self.label, self.grid, self.size, self.sliders = label, subject.grid, subject.size, tuple(sliders)
         self._identity: Hashable = weakref.ref(self)
 
     def times(self, case: Case) -> np.ndarray:
-        raise NotImplementedError
+        model = self.system or self.model
+        first = model.times[0]
+        return model.times_until(None if case.horizon == 1 else first + case.horizon * (model.t_end - first))
 
     def parameters(self, case: Case) -> dict[str, Any]:
         return dict(case.values)
@@ -71,6 +74,20 @@ class Testbed:
     def truth(self, case: Case) -> Snapshots | None:
         """The one trajectory that the models should follow."""
         return None
+
+    def is_source_of(self, run: Run) -> bool:
+        return False
+
+    def is_held_out(self, case: Case) -> bool | None:
+        """None where there are no data to hold out."""
+        return None
+
+    def measurement(self, case: Case) -> Measurement:
+        """What a script does to get the figures of this case."""
+        values, t_end = self.parameters(case), float(self.times(case)[-1])
+        at = "".join(f", {name} = {value:g}" for name, value in values.items())
+        longer = {} if case.horizon == 1 else {"t_end": t_end}
+        return Measurement(f"A full solve up to t = {t_end:g}{at}.", values | longer)
 
     def thinning(self, case: Case) -> Thinning:
         return Thinning(self.grid, self.times(case))
@@ -88,7 +105,7 @@ class Testbed:
 
     def demand(self, case: Case, models: Sequence[ReducedModel]) -> Demand:
         """Of solving a case."""
-        return Demand.of_solving(self.source or self.model, models, case.horizon if self.can_extend else 1)
+        return Demand.of_solving(self.source or self.model, models, 1 if self.upload else case.horizon)
 
     def thinned(self, model: ReducedModel, case: Case, predict: bool = True) -> ThinnedSolution | str:
         """The model's thinned solution, or why it has none."""
@@ -101,25 +118,24 @@ class Testbed:
             energy = None if truth.system is None else truth.system.energy(states, truth.thetas[0])
             return self.thinning(case).states(states, energy)
 
-        return MEMO.get(("true thinned", self._identity, case), thinned)
+        return MEMO.get(("thinned truth", self._identity, case), thinned)
 
-    def prepare(self, runs: Sequence[Run], limits: Limits | None) -> dict[Run, ReducedModel | str]:
+    def prepare(self, runs: Sequence[Run], limits: Limits) -> dict[Run, ReducedModel | str]:
         """The first models of runs on the same snapshots. A run that trains nothing has no other."""
         data = cache(partial(shared_snapshots, runs[0], self.source))
 
         def first_model(run: Run) -> ReducedModel:
             first = next(run_training(run, data()))
-            if limits:
-                limits.check_progress(first)
+            limits.check_progress(first)
             return first.model
 
         return {run: MEMO.get(self._key(run, limits), partial(_or_cause, first_model, run)) for run in runs}
 
-    def prepared(self, run: Run, limits: Limits | None) -> ReducedModel | str | None:
+    def prepared(self, run: Run, limits: Limits) -> ReducedModel | str | None:
         """What `prepare` found, if it is still remembered."""
         return MEMO.find(self._key(run, limits))
 
-    def _key(self, run: Run, limits: Limits | None) -> Key:
+    def _key(self, run: Run, limits: Limits) -> Key:
         return "first model", self._identity, run, limits
 
     def _thinned(self, model: ReducedModel, case: Case, predict: bool) -> ThinnedSolution:
@@ -135,21 +151,18 @@ class SystemTestbed(Testbed):
     def __init__(self, system: System) -> None:
         # A user's Hamiltonian may mean nothing outside their range, unless they allowed a margin.
         reach = max(_REACH, system.margin) if system.margin or isinstance(system, BuiltinSystem) else 0
-        super().__init__(system.label, system.grid, system.size, _sliders(system, reach))
-        self.source = self._identity = system
+        super().__init__(system.label, system, _sliders(system, reach))
+        self.source = self.system = self._identity = system
 
-    def times(self, case: Case) -> np.ndarray:
-        return _stretched_times(self.source, case)
+    def is_source_of(self, run: Run) -> bool:
+        return SystemRef.of(self.source) == run.system
 
     def parameters(self, case: Case) -> dict[str, Any]:
         return self.source.named(self.source.theta(**dict(case.values)).tolist())
 
     def truth(self, case: Case) -> Snapshots:
-        return MEMO.get_shared(("truth", self.source, case), partial(self._full_solve, case))
-
-    def _full_solve(self, case: Case) -> Snapshots:
-        solution = self.source.solve(times=self.times(case), **self.parameters(case))
-        return Snapshots.of(solution)
+        solve = partial(self.source.solve, times=self.times(case), **self.parameters(case))
+        return MEMO.get_shared(("truth", self.source, case), lambda: Snapshots.of(solve()))
 
 
 class DataTestbed(Testbed):
@@ -159,10 +172,10 @@ class DataTestbed(Testbed):
     """
 
     source: Snapshots
-    can_extend = False
+    upload: Snapshots
 
     def __init__(self, data: Snapshots, label: str) -> None:
-        self.data = self.source = data
+        self.upload = self.source = data
         with suppress(InputError):  # There are too few snapshots to hold any out.
             self.source = data.split()[0]
         self.held_out = [int(index) + 1 for index in data.interior()]
@@ -170,16 +183,19 @@ class DataTestbed(Testbed):
         first = self.held_out[len(self.held_out) // 2] if self.held_out else 1
         slider = Option(TRAJECTORY, first, "Which of the trajectories to show.", int, bounds=(1, len(data)))
         controls = [slider] * (len(data) > 1) + [TIMES] * self.holds_times_out
-        super().__init__(label, data.grid, data.size, controls)
+        super().__init__(label, data, controls)
 
     def times(self, case: Case) -> np.ndarray:
-        return self.data.times[self.span(case)]
+        return self.upload.times[self.span(case)]
 
     def parameters(self, case: Case) -> dict[str, Any]:
-        return {name: float(values[self.number(case) - 1]) for name, values in self.data.parameters.items()}
+        return {name: float(values[self.number(case) - 1]) for name, values in self.upload.parameters.items()}
 
     def truth(self, case: Case) -> Snapshots:
-        return self.data.select(slice(self.number(case) - 1, self.number(case)), self.span(case))
+        return self.upload.select(slice(self.number(case) - 1, self.number(case)), self.span(case))
+
+    def is_source_of(self, run: Run) -> bool:
+        return self.source.digest == run.data
 
     def number(self, case: Case) -> int:
         return int(dict(case.values).get(TRAJECTORY, 1))
@@ -194,24 +210,20 @@ class DataTestbed(Testbed):
     def is_held_out(self, case: Case) -> bool:
         return dict(case.values).get(TIMES.name) == TIMES.default or self.number(case) in self.held_out
 
-    def describe(self, case: Case) -> str:
+    def measurement(self, case: Case) -> Measurement:
         times = self.times(case)
         span = f", from t = {times[0]:.4g} to {times[-1]:.4g}" * self.holds_times_out
         use = "held out from training" if self.is_held_out(case) else "used in training, so this is no test"
-        return f"Trajectory {self.number(case)} of {len(self.data)}{span}, {use}."
+        words, piece = f"Trajectory {self.number(case)} of {len(self.upload)}{span}, {use}.", self.span(case)
+        return Measurement(words, None, self.number(case) - 1, (piece.start, piece.stop))
 
 
 class ModelTestbed(Testbed):
     """There is nothing to compare the model with, and nothing to train another on."""
 
     def __init__(self, model: ReducedModel) -> None:
-        super().__init__(
-            "A model without its data", (np.arange(model.size),), model.size, _sliders(model, _REACH)
-        )
+        super().__init__("A model without its data", model, _sliders(model, _REACH))
         self.model = model
-
-    def times(self, case: Case) -> np.ndarray:
-        return _stretched_times(self.model, case)
 
     def solve(self, model: ReducedModel, case: Case) -> Trajectory:
         try:
@@ -238,13 +250,6 @@ def _or_cause(compute: Callable[..., Value], *arguments: Any) -> Value | str:
         return compute(*arguments)
     except (InputError, Diverged) as error:
         return " ".join([str(error), *getattr(error, "__notes__", [])])
-
-
-def _stretched_times(model: Model, case: Case) -> np.ndarray:
-    first = model.times[0]
-    return (
-        model.times if case.horizon == 1 else model.times_until(first + case.horizon * (model.t_end - first))
-    )
 
 
 def _sliders(model: Model, reach: float) -> list[Option]:

@@ -95,10 +95,10 @@ class Thinning:
         return None if latent is None else self._curve(latent[:, [0, latent.shape[1] // 2]])
 
 
-def error_map(thinned: ThinnedSolution, truth: ThinnedSolution) -> np.ndarray:
+def error_map(solution: ThinnedSolution, truth: ThinnedSolution) -> np.ndarray:
     """The distance in (q, p) at each frame and node, over the truth's largest. Of a picture, its middle row."""
-    frames = len(thinned.q)
-    distance = np.hypot(thinned.q - truth.q[:frames], thinned.p - truth.p[:frames])
+    frames = len(solution.q)
+    distance = np.hypot(solution.q - truth.q[:frames], solution.p - truth.p[:frames])
     if distance.ndim == 3:
         distance = distance[:, distance.shape[1] // 2]
     return distance / (np.hypot(truth.q, truth.p).max() or 1)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import math
 
 from sympdash.app.jobs.memo import held_bytes
 from sympdash.app.jobs.visitor import Visitor
@@ -22,7 +21,7 @@ def add_upload(visitor: Visitor, data: Snapshots, name: str) -> str:
     """Keep the data, and give their key. The oldest go when all together pass the limit on one file."""
     uploads = uploads_of(visitor)
     for key, known in uploads.items():
-        if known.data.digest == data.digest:
+        if known.upload.digest == data.digest:
             uploads[key] = uploads.pop(key)
             return key
     taken = {known.label for known in uploads.values()} | {entry.source_name for entry in visitor.runs}
@@ -30,9 +29,9 @@ def add_upload(visitor: Visitor, data: Snapshots, name: str) -> str:
     number = next(visitor.kept.setdefault("upload numbers", itertools.count(1)))
     key = "upload" if number == 1 else f"upload-{number}"
     kept = uploads | {key: DataTestbed(data, next(label for label in labels if label not in taken))}
-    room = visitor.limits.upload_bytes if visitor.limits else math.inf
+    room = visitor.limits.upload_bytes
     for oldest in uploads:
-        if len(kept) > KEPT_UPLOADS or sum(known.data.states.nbytes for known in kept.values()) > room:
+        if len(kept) > KEPT_UPLOADS or sum(known.upload.states.nbytes for known in kept.values()) > room:
             del kept[oldest]
     visitor.reserve_upload("workbench", held_bytes(kept))
     uploads.clear()
