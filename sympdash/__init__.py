@@ -1,4 +1,10 @@
-"""Structure-preserving model reduction."""
+"""Structure-preserving model reduction.
+
+A `System` is a parametrised Hamiltonian, and `SYSTEMS` names the built-in ones. `snapshots` solves it, `reduce` builds
+a `ReducedModel` by one of the `METHODS`, and that model's `errors` say how far to trust it. `dashboard` shows it all.
+
+Brantner and Kraus's *Symplectic Autoencoders for Model Reduction of Hamiltonian Systems* is "the paper".
+"""
 
 from sympdash import interrupts as _interrupts  # noqa: F401 (it must precede the slow imports)
 
@@ -91,10 +97,14 @@ guard_jax()
 
 
 def dashboard(subject: Any = None, page: str | None = None) -> Any:
-    """The whole app as a Panel object, to serve or to show in a notebook.
+    """The whole app, to serve or to show in a notebook.
 
-    With a `System` or a `ReducedModel` it opens on the workbench, with that system or model chosen.
-    `page` names another page to open on.
+    Args:
+        subject: a `System` or a `ReducedModel`, with which it opens on the workbench.
+        page: the name of another page to open on, such as "study".
+
+    Returns:
+        A Panel object.
     """
     from sympdash.app.shell.shell import Shell
 

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from types import ModuleType
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
 from sympdash.engine.errors import InputError
-
-Array: TypeAlias = Any
-"""A NumPy or JAX array. Most formulas here serve both, and NumPy needs no compilation."""
+from sympdash.engine.shapes import A, Array
 
 Tree = TypeVar("Tree")
 
@@ -59,7 +57,7 @@ def finite_or_traced(values: Any, name: str) -> Array:
     return jnp.asarray(values, float) if is_traced(values) else finite_array(values, name)
 
 
-def map_rows(function: Callable[[Array], Array], rows: Array) -> Array:
+def map_rows(function: Callable[[Any], Array], rows: A) -> A:
     """Apply a compiled function of a batch of vectors to any batch shape.
 
     Batches are padded to a fixed height, so that a new number of rows compiles nothing.

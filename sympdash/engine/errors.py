@@ -14,10 +14,12 @@ class InputError(ValueError):
 
 
 class Diverged(RuntimeError):
-    """A nonlinear solve failed, or a state is not finite.
+    """A step's nonlinear equation has no solution that could be found, or a state is not finite.
 
-    `step` is the index of the first snapshot that could not be computed, and `trajectory` holds those
-    before it.
+    Attributes:
+        step: the index of the first state that could not be computed.
+        time: its time.
+        trajectory: the states before it.
     """
 
     def __init__(self, step: int, time: float, trajectory: Trajectory) -> None:
@@ -29,7 +31,13 @@ class Diverged(RuntimeError):
 
 
 class TrainingDiverged(InputError):
-    """Training failed at `step`: the loss is not finite, or the model cannot be solved. `best` is what there is."""
+    """Training failed.
+
+    Attributes:
+        step: the optimiser step at which it ended.
+        best: the best model before that.
+        unsolvable: False if the loss is not finite, and True if it is but the model's solves diverge.
+    """
 
     def __init__(self, step: int, best: ReducedModel, unsolvable: bool = False) -> None:
         super().__init__(

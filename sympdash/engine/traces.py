@@ -12,7 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.extend.core import ClosedJaxpr, Jaxpr
 
-from sympdash.engine.arrays import Array
+from sympdash.engine.shapes import Array
 
 _ENGINE = str(Path(__file__).parent)
 

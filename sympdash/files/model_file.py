@@ -36,7 +36,20 @@ def save(rom: ReducedModel, path: str | os.PathLike[str]) -> None:
 
 
 def load(path: str | os.PathLike[str], system: System | None = None) -> ReducedModel:
-    """Read a model. One of a user's system needs `system` again to solve, and a different one is refused."""
+    """Read a model file. Nothing in it is run.
+
+    Args:
+        path: what `rom.save` wrote, in this release or an earlier one.
+        system: your own system, which a model of it needs again to solve. A different one is refused.
+
+    Returns:
+        The `ReducedModel`.
+
+    Example:
+        >>> sd.reduce(sd.LinearWave(), "psd", dim=10).save("wave.safetensors")
+        >>> sd.load("wave.safetensors")
+        ReducedModel('psd', dim=10, from 260)
+    """
     try:
         if (size := Path(path).stat().st_size) > MAX_BYTES:
             raise ModelFileError(

@@ -19,7 +19,12 @@ FORMATS = ("npz", "csv")
 
 
 def save_trajectories(path: str | os.PathLike[str], source: Trajectory | Snapshots) -> None:
-    """Write a trajectory or a set of snapshots, atomically. The name ends in .npz or .csv."""
+    """Write trajectories atomically, so that `read_snapshots` reads them with no option.
+
+    Args:
+        path: a name that ends in .npz or .csv.
+        source: a `Trajectory` or `Snapshots`.
+    """
     write_atomically(path, trajectory_bytes(source, format_of(path)))
 
 

@@ -114,7 +114,7 @@ def test_unrolling_follows_a_trajectory_that_no_closed_orbit_can_and_its_model_i
     *earlier, last = sd.training(data, dim=2, unroll=True, depth=4, width=32, steps=1000)
     assert last.done
     assert not any(record.done for record in earlier)
-    assert [c.step for c in last.history] == list(range(100, last.steps + 1, 100))
+    assert [c.step for c in last.history if c.step] == list(range(100, last.steps + 1, 100))
     assert np.corrcoef(last.best.encode(data.states[0])[:, 0], data.times)[0, 1] > 0.999
 
     last.best.save(tmp_path / "model.safetensors")

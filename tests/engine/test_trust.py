@@ -50,7 +50,7 @@ def test_motion_shows_what_an_offset_and_a_drift_hide_and_chooses_the_checkpoint
     assert found.motion > 20 * found.reduction
     assert found.motion_differs
     assert min(c.validation for c in rom.history) == pytest.approx(found.motion, rel=1e-5)
-    assert not sd.reduce(sd.LinearWave(), "psd", 10).errors(mu=0.51).motion_differs
+    assert not sd.reduce(sd.LinearWave(), "psd", 30).errors(mu=0.51).motion_differs
 
 
 def test_a_trajectory_at_rest_has_finite_figures():

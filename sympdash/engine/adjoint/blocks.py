@@ -16,15 +16,16 @@ import jax.numpy as jnp
 import numpy as np
 
 from sympdash.engine.adjoint.problem import Block, CostProblem, middles
-from sympdash.engine.arrays import Array, is_traced
+from sympdash.engine.arrays import is_traced
 from sympdash.engine.compiled import compiled
 from sympdash.engine.dynamics.model import Model
 from sympdash.engine.geometry.symplectic import apply_j
 from sympdash.engine.integrators.integrate import integrate
 from sympdash.engine.integrators.midpoint import initial_memory, midpoint_step
+from sympdash.engine.shapes import Array, Matrix, Orbit, Point, Theta
 
 
-def _first_finite(attempts: Sequence[Callable[[], Array]], source: Array) -> Array:
+def _first_finite(attempts: Sequence[Callable[[], Array]], source: Point) -> Array:
     """The first attempt's result that is finite. Nothing is tried again if `source` is not."""
     result = attempts[0]()
     for attempt in attempts[1:]:
@@ -45,8 +46,8 @@ def _once_more(attempt: Callable[[], Array], _: Any) -> tuple[bool, Array]:
 
 @compiled(static=("solver",))
 def _costates(
-    problem: CostProblem, block: Block, states: Array, last: Array, sources: Array, jumps: Array, solver: str
-) -> Array:
+    problem: CostProblem, block: Block, states: Orbit, last: Point, sources: Matrix, jumps: Orbit, solver: str
+) -> Orbit:
     def step(carry: Any, inputs: Any) -> tuple[Any, Array]:
         (costate, memory), (middle, u, t, h, source, jump) = carry, inputs
         pull_back = jax.vjp(lambda x: problem.field(x, u, problem.theta, t), middle)[1]
@@ -67,15 +68,15 @@ class IteratedBlocks:
 
     solvers: tuple[str, ...]
 
-    def states(self, problem: CostProblem, block: Block, first: Array) -> Array:
-        def attempt(solver: str) -> Array:
+    def states(self, problem: CostProblem, block: Block, first: Point) -> Orbit:
+        def attempt(solver: str) -> Orbit:
             return integrate(problem.field, first, block.times, problem.theta, block.controls, 1, solver)
 
         return _first_finite([partial(attempt, solver) for solver in self.solvers], first)
 
     def costates(
-        self, problem: CostProblem, block: Block, states: Array, last: Array, sources: Array, jumps: Array
-    ) -> Array:
+        self, problem: CostProblem, block: Block, states: Orbit, last: Point, sources: Matrix, jumps: Orbit
+    ) -> Orbit:
         """The costate at each state, before that state's own jump is added."""
         attempt = partial(_costates, problem, block, states, last, sources, jumps)
         return _first_finite([partial(attempt, solver) for solver in self.solvers], last + states[-1])
@@ -87,25 +88,29 @@ class FactorisedBlocks:
     Jλ obeys the system's equations of motion, so the costate is a forced solution backward in time.
     """
 
-    def __init__(self, model: Model, theta: np.ndarray, h: float) -> None:
+    def __init__(self, model: Model, theta: Theta[np.ndarray], h: float) -> None:
         assert model.quadratic is not None
         coefficients = np.asarray(model.quadratic.coefficients(model.named(theta)))[None]
-        self._forcing: Array = model.forcing
+        self._source_terms = model.source_terms
         self._steps = {sign: model.quadratic.step(coefficients, sign * h) for sign in (1, -1)}
 
-    def states(self, problem: CostProblem, block: Block, first: Array) -> np.ndarray:
-        sources = None if block.controls is None else np.asarray(block.controls) @ self._forcing.T
+    def states(self, problem: CostProblem, block: Block, first: Point) -> Orbit[np.ndarray]:
+        sources = None if block.controls is None else self._source_terms(np.asarray(block.controls))
         return self._march(np.asarray(block.times), np.asarray(first), sources, None)
 
     def costates(
-        self, problem: CostProblem, block: Block, states: Array, last: Array, sources: Array, jumps: Array
-    ) -> np.ndarray:
+        self, problem: CostProblem, block: Block, states: Orbit, last: Point, sources: Matrix, jumps: Orbit
+    ) -> Orbit[np.ndarray]:
         times, last, sources, jumps = map(np.asarray, (block.times, last, sources, jumps))
         turned = self._march(times[::-1], apply_j(last), -apply_j(sources[::-1]), apply_j(jumps[::-1]))
         return -apply_j(turned[::-1])
 
     def _march(
-        self, times: np.ndarray, first: np.ndarray, sources: np.ndarray | None, jumps: np.ndarray | None
+        self,
+        times: np.ndarray,
+        first: Point[np.ndarray],
+        sources: Matrix[np.ndarray] | None,
+        jumps: Orbit[np.ndarray] | None,
     ) -> np.ndarray:
         path = np.empty((len(times), len(first)))
         path[0] = first

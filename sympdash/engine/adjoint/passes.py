@@ -26,8 +26,8 @@ from sympdash.engine.adjoint.problem import (
     costate_drive,
     middles,
 )
-from sympdash.engine.arrays import Array
 from sympdash.engine.options import Option
+from sympdash.engine.shapes import Array, Count, Flag, Matrix, Orbit, Point, Scalar
 
 MEMORY = Option(
     "memory",
@@ -41,20 +41,20 @@ RETURN_TOLERANCE = 1e-9
 
 
 class Forward(NamedTuple):
-    cost: Array
-    path: Array | None
-    """The states at the problem's times, if they were recorded."""
-    first: Array
-    last: Array
+    cost: Scalar
+    path: Matrix
+    """The states at the problem's times. It is empty unless they were recorded."""
+    first: Point
+    last: Point
     kept: Array
 
 
 class Backward(NamedTuple):
-    initial: Array
+    initial: Point
     """λ(0), the gradient for the first state."""
     leaves: list[Array]
-    costate: Array | None
-    returned: Array
+    costate: Matrix
+    returned: Flag
     """False if solving backward in time missed the first state. The gradients are then NaN."""
 
 
@@ -66,8 +66,8 @@ class Passes:
     memory: str
     traced: bool
 
-    def forward(self, problem: CostProblem, first: Array, record: bool) -> Forward:
-        def advance(index: Array, carry: Any) -> Any:
+    def forward(self, problem: CostProblem, first: Point, record: bool) -> Forward:
+        def advance(index: Count, carry: Any) -> Any:
             x, cost, path, kept = carry
             block = block_of(problem, index)
             states = self._xp.asarray(self.solver.states(problem, block, x))
@@ -84,7 +84,7 @@ class Passes:
         start = first, self._xp.zeros(()), self._blank(problem, record), kept
         last, cost, path, kept = self._loop(0, problem.blocks, advance, start)
         cost = self._xp.where(self._xp.isfinite(last).all(), cost, np.nan)
-        return Forward(cost, path[:-1] if record else None, first, last, kept)
+        return Forward(cost, path[:-1], first, last, kept)
 
     def backward(
         self, problem: CostProblem, forward: Forward, wanted: tuple[int, ...], record: bool
@@ -92,7 +92,7 @@ class Passes:
         """The costate, and the gradient for those leaves of `problem` whose places are `wanted`."""
         xp = self._xp
 
-        def retreat(done: Array, carry: Any) -> Any:
+        def retreat(done: Count, carry: Any) -> Any:
             x, costate, totals, path, kept = carry
             index = problem.blocks - 1 - done
             block = block_of(problem, index)
@@ -108,13 +108,13 @@ class Passes:
         totals = [xp.zeros(np.shape(leaves[place])) for place in wanted]
         start = forward.last, xp.zeros(problem.dimension), totals, self._blank(problem, record), forward.kept
         first, initial, totals, path, _ = self._loop(0, problem.blocks, retreat, start)
-        scale = xp.maximum(abs(forward.first).max(), abs(forward.last).max())
+        scale = xp.maximum(xp.abs(forward.first).max(), xp.abs(forward.last).max())
         returned = abs(first - forward.first).max() <= RETURN_TOLERANCE * scale
         initial, *totals = (xp.where(returned, gradient, np.nan) for gradient in (initial, *totals))
-        return Backward(initial, totals, path[:-1] if record else None, returned)
+        return Backward(initial, totals, path[:-1], returned)
 
     def _recall(
-        self, problem: CostProblem, index: Array, block: Block, last: Array, kept: Array
+        self, problem: CostProblem, index: Count, block: Block, last: Point, kept: Array
     ) -> tuple[Any, Any]:
         """The states of a block, once the later blocks are done with."""
         xp, memory = self._xp, self._memory(problem)
@@ -125,7 +125,7 @@ class Passes:
             backward = block._replace(times=times, controls=controls)
             return xp.asarray(self.solver.states(problem, backward, last))[::-1], kept
 
-        def advance(index: Array, carry: Any) -> Any:
+        def advance(index: Count, carry: Any) -> Any:
             states, kept = carry
             kept = self._put(kept, self._slot(problem, index), states[-1])
             return xp.asarray(self.solver.states(problem, block_of(problem, index), states[-1])), kept
@@ -136,7 +136,7 @@ class Passes:
         start = xp.tile(kept[self._slot(problem, source)], (problem.block_steps + 1, 1))
         return self._loop(source, index + 1, advance, (start, kept))
 
-    def _slot(self, problem: CostProblem, index: Array) -> Array:
+    def _slot(self, problem: CostProblem, index: Count) -> Count:
         """Where the first state of a block is kept.
 
         With more blocks than places, that is the number of zeros that end its index in binary. The places then
@@ -153,25 +153,27 @@ class Passes:
     def _xp(self) -> ModuleType:
         return jnp if self.traced else np
 
-    def _blank(self, problem: CostProblem, record: bool) -> Array | None:
+    def _blank(self, problem: CostProblem, record: bool) -> Matrix:
         # The spare row takes the rows of a block that do not count.
-        return self._xp.zeros((len(problem.times) + 1, problem.dimension)) if record else None
+        return self._xp.zeros((len(problem.times) + 1 if record else 0, problem.dimension))
 
-    def _record(self, path: Array | None, block: Block, values: Array) -> Array | None:
+    def _record(self, path: Matrix, block: Block, values: Orbit) -> Matrix:
         xp = self._xp
         return (
-            None
-            if path is None
-            else self._put(path, xp.asarray(block.snapshots), values[xp.asarray(block.rows)])
+            self._put(path, xp.asarray(block.snapshots), values[xp.asarray(block.rows)])
+            if len(path)
+            else path
         )
 
-    def _put(self, array: Array, place: Array, values: Array) -> Array:
+    def _put(self, array: Any, place: Array, values: Array) -> Array:
         if self.traced:
             return array.at[place].set(values)
         array[place] = values
         return array
 
-    def _loop(self, first: Array, stop: Array, body: Callable[[Array, Any], Any], carry: Any) -> Any:
+    def _loop(
+        self, first: Count | int, stop: Count | int, body: Callable[[Any, Any], Any], carry: Any
+    ) -> Any:
         if self.traced:
             return jax.lax.fori_loop(first, stop, body, carry)
         with np.errstate(all="ignore"):

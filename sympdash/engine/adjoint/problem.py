@@ -14,9 +14,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax.tree_util import register_dataclass
 
-from sympdash.engine.arrays import Array
 from sympdash.engine.compiled import compiled
 from sympdash.engine.integrators.integrate import Field
+from sympdash.engine.shapes import Array, Controls, Count, Indices, Matrix, Orbit, Scalar, Times
 
 BLOCK_STEPS = 256
 FEWEST_BLOCK_STEPS = 16
@@ -33,15 +33,15 @@ class CostProblem:
 
     field: Field
     theta: Any
-    times: Array
-    controls: Array | None
+    times: Times
+    controls: Controls | None
     substeps: int | tuple[int, ...] = dataclasses.field(metadata={"static": True})
     """Integrator steps in every interval of the times, or in each."""
     dimension: int = dataclasses.field(metadata={"static": True})
-    running: Callable[..., Array] | None = None
-    terminal: Callable[..., Array] | None = None
-    snapshot: Callable[..., Array] | None = None
-    cotangents: Array | None = None
+    running: Callable[..., Scalar] | None = None
+    terminal: Callable[..., Scalar] | None = None
+    snapshot: Callable[..., Scalar] | None = None
+    cotangents: Orbit | None = None
     """Adds Σₖ cotangentsₖ · xₖ to the cost. That is how a derivative of the states themselves enters."""
 
     def places(self, *names: str) -> tuple[int, ...]:
@@ -78,16 +78,16 @@ class CostProblem:
 class Block(NamedTuple):
     """Consecutive steps. Those past the end of the problem have length zero."""
 
-    times: Array
-    controls: Array | None
-    rows: Array
+    times: Times
+    controls: Controls | None
+    rows: Indices
     """Which of this block's states are at the problem's own times."""
     snapshots: Array
     """Their indices in those times. One past the last marks a row that does not count."""
 
 
 @compiled
-def block_of(problem: CostProblem, index: Array) -> Block:
+def block_of(problem: CostProblem, index: Count) -> Block:
     length, fewest, last = problem.block_steps, int(np.min(problem.substeps)), len(problem.times) - 1
     first = index * length
     steps = jnp.minimum(first + jnp.arange(length + 1), problem.steps)
@@ -107,12 +107,12 @@ def middles(values: Array) -> Array:
     return (values[1:] + values[:-1]) / 2
 
 
-def _at_middles(function: Callable[..., Array], problem: CostProblem, block: Block, states: Array) -> Array:
+def _at_middles(function: Callable[..., Array], problem: CostProblem, block: Block, states: Orbit) -> Array:
     each = jax.vmap(function, (0, 0, None, 0))
     return each(middles(states), block.controls, problem.theta, middles(block.times))
 
 
-def _point_costs(problem: CostProblem, index: Array, states: Array) -> Array:
+def _point_costs(problem: CostProblem, index: Count, states: Orbit) -> Scalar:
     block, last = block_of(problem, index), len(problem.times) - 1
     chosen, snapshots = states[block.rows], jnp.minimum(block.snapshots, last)
     costs = jnp.zeros(len(snapshots))
@@ -130,7 +130,7 @@ def _point_costs(problem: CostProblem, index: Array, states: Array) -> Array:
 
 
 @compiled
-def block_cost(problem: CostProblem, index: Array, states: Array) -> Array:
+def block_cost(problem: CostProblem, index: Count, states: Orbit) -> Scalar:
     cost, block = _point_costs(problem, index, states), block_of(problem, index)
     if problem.running is not None:
         cost += jnp.diff(block.times) @ _at_middles(problem.running, problem, block, states)
@@ -138,7 +138,7 @@ def block_cost(problem: CostProblem, index: Array, states: Array) -> Array:
 
 
 @compiled
-def costate_drive(problem: CostProblem, index: Array, states: Array) -> tuple[Array, Array]:
+def costate_drive(problem: CostProblem, index: Count, states: Orbit) -> tuple[Matrix, Matrix]:
     """∂ℓ/∂x in the middle of each step, and the costate's jump at each state."""
     jumps = jax.grad(_point_costs, 2)(problem, index, states)
     if problem.running is None:
@@ -148,7 +148,7 @@ def costate_drive(problem: CostProblem, index: Array, states: Array) -> tuple[Ar
 
 @compiled(static=("wanted",))
 def block_gradient(
-    problem: CostProblem, index: Array, states: Array, costates: Array, wanted: tuple[int, ...]
+    problem: CostProblem, index: Count, states: Orbit, costates: Matrix, wanted: tuple[int, ...]
 ) -> list[Array]:
     """This block's share of the gradient for the `wanted` leaves of the problem.
 

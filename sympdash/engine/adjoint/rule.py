@@ -15,22 +15,26 @@ from jax.custom_derivatives import custom_vjp_primal_tree_values
 from sympdash.engine.adjoint.blocks import IteratedBlocks
 from sympdash.engine.adjoint.passes import MEMORY, Passes
 from sympdash.engine.adjoint.problem import CostProblem
-from sympdash.engine.arrays import Array
 from sympdash.engine.compiled import compiled
+from sympdash.engine.shapes import Array, Point
 
 
 @partial(jax.custom_vjp, nondiff_argnums=(0, 1))
-def _solve(passes: Passes, states: bool, problem: CostProblem, first: Array) -> Array:
+def _solve(passes: Passes, states: bool, problem: CostProblem, first: Point) -> Array:
     forward = passes.forward(problem, first, states)
     return forward.path if states else forward.cost
 
 
-def _forward(passes: Passes, states: bool, problem: CostProblem, first: Array) -> tuple[Array, Any]:
+def _forward(passes: Passes, states: bool, problem: CostProblem, first: Point) -> tuple[Array, Any]:
     # A dict's keys are part of its structure, so the places reach the backward pass as plain numbers.
     wanted = {place: None for place, leaf in enumerate(jax.tree.leaves(problem)) if leaf.perturbed}
     problem, first = custom_vjp_primal_tree_values((problem, first))
     forward = passes.forward(problem, first, states)
-    return forward.path if states else forward.cost, (problem, forward._replace(path=None), wanted)
+    return forward.path if states else forward.cost, (
+        problem,
+        forward._replace(path=forward.path[:0]),
+        wanted,
+    )
 
 
 def _backward(passes: Passes, states: bool, saved: Any, cotangent: Array) -> tuple[CostProblem, Array]:
@@ -49,7 +53,7 @@ _solve.defvjp(_forward, _backward, symbolic_zeros=True)
 @compiled(static=("states", "memory", "solvers"))
 def differentiable_solve(
     problem: CostProblem,
-    first: Array,
+    first: Point,
     solvers: tuple[str, ...],
     *,
     states: bool,

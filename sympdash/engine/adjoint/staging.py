@@ -10,8 +10,8 @@ import jax
 import jax.numpy as jnp
 from jax.tree_util import Partial
 
-from sympdash.engine.arrays import Array
 from sympdash.engine.errors import InputError, cause
+from sympdash.engine.shapes import Array
 from sympdash.engine.traces import Description, describe
 
 

@@ -35,21 +35,29 @@ class Trial(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
+    """What `calibrate` returns.
+
+    Attributes:
+        parameters: the estimates, by name.
+        intervals: their 95% intervals, for the noise and the model's own error together.
+        misfit: the root mean square of model minus observations.
+        noise: the noise's standard deviation, as given or else as estimated.
+        model_error: the root mean square of the model's own error at the sensors.
+        warnings: reasons to doubt the intervals.
+        readings: what the fitted model's sensors read.
+        scan: the parameters and the misfit at each point of the scan.
+        path: each improvement on the way to the estimate, through the scan and then the refinement.
+    """
+
     parameters: dict[str, float]
     intervals: dict[str, tuple[float, float]]
-    """95% intervals, for the noise and the model's own error together."""
     misfit: float
     noise: float
-    """The noise's standard deviation, as given or else as estimated."""
     model_error: float
-    """The root mean square of the model's own error at the sensors."""
     warnings: tuple[str, ...]
-    """Reasons to doubt the intervals."""
     readings: np.ndarray = field(repr=False)
-    """What the fitted model's sensors read."""
     scan: tuple[Trial, ...] = field(repr=False)
     path: tuple[Trial, ...] = field(repr=False)
-    """Each improvement on the way to the estimate, through the scan and then the refinement."""
 
 
 def _box(model: Model, bounds: Mapping[str, Any] | None, fixed: Mapping[str, Any]) -> np.ndarray:
@@ -137,6 +145,7 @@ def calibrate(
     The ranges are scanned, since a misfit can have several minima, and the best few are refined.
 
     Args:
+        model: a full or a reduced model.
         observations: a row for each time and a column for each sensor.
         sensors: indices of nodes.
         noise: the standard deviation of the observations' noise. By default it is estimated from the misfit.
@@ -145,8 +154,20 @@ def calibrate(
         scan: the number of points in the scan.
         against: held-out snapshots on which to measure a reduced model's error. By default that takes one solve
             of its system or, if it has none, its validation error.
-        initial_state, controls: as in `solve`.
-        parameters: values for those that are known. They may also be given by name.
+        initial_state: as in `solve`.
+        controls: as in `solve`.
+        on_progress: called with the parameters and the misfit at each point of the scan.
+        parameters: values for those that are known.
+        **fixed: the same, by name.
+
+    Returns:
+        A `Calibration`.
+
+    Example:
+        >>> wave = sd.LinearWave(nodes=32)
+        >>> seen = wave.solve(mu=0.55).read([10, 20])
+        >>> round(sd.calibrate(wave, seen, [10, 20]).parameters["mu"], 4)
+        0.55
     """
     if not isinstance(model, Model):
         raise InputError(f"calibrate takes a system or a reduced model, not a {type(model).__name__}.")

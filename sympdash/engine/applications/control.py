@@ -13,13 +13,14 @@ import numpy as np
 from sympdash.engine.applications.keywords import parameters_by_name
 from sympdash.engine.applications.objective import Adjoint, Objective
 from sympdash.engine.applications.posing import pose
-from sympdash.engine.arrays import Array, finite_array
+from sympdash.engine.arrays import finite_array
 from sympdash.engine.dynamics.model import Model
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import Diverged, InputError
 from sympdash.engine.integrators.time_grid import check_times
 from sympdash.engine.options import Option
+from sympdash.engine.shapes import Array, Inputs, Point, Scalar
 
 WEIGHT = Option("weight", 1e-3, "The price w of the control, in ½ w ∫|u|² dt.", float, bounds=(0, math.inf))
 TOLERANCE = Option("tolerance", 1e-6, "The residual at which to stop.", float, bounds=(0, 1))
@@ -42,24 +43,33 @@ class Iterate:
 
 @dataclass(frozen=True, eq=False)
 class Control:
-    """An optimised control. `cost`, `energy_left` and `replay` are always the full model's."""
+    """What `optimal_control` returns.
+
+    Attributes:
+        cost: that of the controls on the full model.
+        predicted_cost: what the model that was optimised expects. For a reduced model it is usually too low.
+        energy_left: H(x(T)) / H(x(0)) of the full model, where there is a Hamiltonian.
+        converged: whether the residual reached the tolerance.
+        residual: the L² norm of ∂𝓗/∂u where u is free to move, relative to that of the first guess.
+        iterations: how many were taken.
+        controls: row k acts from time k to time k + 1.
+        replay: the full model's solution under them.
+        trajectory: that of the model that was optimised.
+        costate: that model's, with a row for each time.
+        costs: the predicted cost at each iteration.
+    """
 
     cost: float
     predicted_cost: float
-    """What the model that was optimised expects. For a reduced model it is usually too low."""
     energy_left: float | None
-    """H(x(T)) / H(x(0)), where there is a Hamiltonian."""
     converged: bool
     residual: float
     iterations: int
     controls: np.ndarray = field(repr=False)
-    """Row k acts from time k to time k + 1."""
     replay: Trajectory = field(repr=False)
     trajectory: Trajectory = field(repr=False)
-    """This and `costate` are those of the model that was optimised."""
     costate: np.ndarray = field(repr=False)
     costs: tuple[float, ...] = field(repr=False)
-    """The predicted cost at each iteration."""
 
 
 def _limits(bounds: Any, shape: tuple[int, ...]) -> np.ndarray:
@@ -142,12 +152,12 @@ def _full_model(dynamics: Any) -> Any:
 
 @parameters_by_name(pose)
 def optimal_control(
-    dynamics: Model | Callable[..., Array],
+    dynamics: Model | Callable[..., Point],
     /,
     *,
     weight: float = WEIGHT.default,
-    terminal: Callable[..., Array] | None = None,
-    running: Callable[..., Array] | None = None,
+    terminal: Callable[..., Scalar] | None = None,
+    running: Callable[..., Scalar] | None = None,
     controls: Any = None,
     bounds: Any = None,
     tolerance: float = TOLERANCE.default,
@@ -155,12 +165,28 @@ def optimal_control(
     on_progress: Callable[[Iterate], Any] | None = None,
     **problem: Any,
 ) -> Control:
-    """The control that minimises J = S(x(T)) + ∫ ℓ dt + ½ `weight` ∫|u|² dt, replayed on the full model.
+    """The control that minimises J = S(x(T)) + ∫ ℓ dt + ½ w ∫ u² dt, replayed on the full model.
 
-    With no cost given, S is the system's energy. `controls` is the first guess: by default zero, but a bare
-    field needs it. `bounds` is (low, high) for u. The other arguments are those of `adjoint`.
+    `snapshot`, `initial_state`, `parameters`, `times`, `t_end`, `substeps` and the parameters by name in `problem` are
+    as in `adjoint`.
 
-    >>> optimal_control(LinearWave(actuators=(32, 64, 96)), mu=0.51, t_end=2, weight=1e-3).energy_left
+    Args:
+        dynamics: a full or reduced model with a forcing matrix, or any function f(x, u, θ, t).
+        weight: w, the price of the control.
+        terminal: S(x, θ). With no cost given, it is the system's energy.
+        running: ℓ(x, u, θ, t).
+        controls: the first guess. By default it is zero, but a function needs it.
+        bounds: (low, high) for u, each a number or one for each input.
+        tolerance: the relative size of ∂𝓗/∂u at which to stop.
+        max_iterations: the most iterations of L-BFGS-B.
+        on_progress: called with each iterate.
+
+    Returns:
+        A `Control`.
+
+    Example:
+        >>> sd.optimal_control(sd.TwoOscillators(t_end=10, dt=0.1)).energy_left < 0.001
+        True
     """
     weight, tolerance, most = (
         WEIGHT.check(weight),
@@ -174,7 +200,7 @@ def optimal_control(
                 "A bare field has no energy to remove. Give terminal(x, θ) or running(x, u, θ, t)."
             )
 
-        def terminal(x: Array, theta: dict[str, Array]) -> Array:
+        def terminal(x: Point, theta: dict[str, Array]) -> Scalar:
             return full.total_energy(x, jnp.array([theta[name] for name in full.parameters], float))
 
     if controls is None:
@@ -187,7 +213,7 @@ def optimal_control(
         controls = np.zeros((len(times) - 1, dynamics.inputs))
     price = np.full(np.shape(controls)[1:], weight / 2)  # As an array, a new weight compiles nothing.
 
-    def priced(x: Array, u: Array, theta: Any, t: Array) -> Array:
+    def priced(x: Point, u: Inputs, theta: Any, t: Scalar) -> Scalar:
         return price @ u**2 + (0.0 if running is None else running(x, u, theta, t))
 
     def posed(model: Any) -> Objective:

@@ -10,13 +10,23 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from sympdash.engine.arrays import Array, finite_or_traced, is_traced
+from sympdash.engine.arrays import finite_or_traced, is_traced
 from sympdash.engine.dynamics.legendre import legendre
 from sympdash.engine.errors import InputError
+from sympdash.engine.shapes import Array
 
 
 class ExponentialFamily:
-    """p(x) = h(x) exp(ηᵀT(x) − A(η)), given by its log-partition function A and a point `start` of A's domain."""
+    """The densities p(x) = h(x) exp(ηᵀT(x) − A(η)), whose natural parameters η and moments are a Legendre pair.
+
+    Args:
+        log_partition: A(η), written with jax.numpy.
+        start: a point of A's domain.
+
+    Example:
+        >>> round(float(sd.ExponentialFamily.bernoulli().natural(0.75)), 4)  # The log-odds, log 3.
+        1.0986
+    """
 
     def __init__(self, log_partition: Callable[[Array], Array], start: Any) -> None:
         self._conjugate = legendre(log_partition, start)

@@ -50,6 +50,9 @@ def parameters_by_name(
                     )
             return function(*arguments, **keywords)
 
+        *shown, named = (signature := inspect.signature(function)).parameters.values()
+        shown += [p for p in declared if p.kind is p.KEYWORD_ONLY and p.name not in signature.parameters]
+        checked.__signature__ = signature.replace(parameters=[*shown, named])  # type: ignore[attr-defined]
         return checked
 
     return decorate

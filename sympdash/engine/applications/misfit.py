@@ -13,13 +13,14 @@ import numpy as np
 from sympdash.engine.adjoint.staging import staged
 from sympdash.engine.applications.objective import Objective
 from sympdash.engine.applications.posing import pose
-from sympdash.engine.arrays import Array, finite_array
+from sympdash.engine.arrays import finite_array
 from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.model import Model, check_numbers
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import Diverged, InputError
 from sympdash.engine.integrators.time_grid import check_times
 from sympdash.engine.options import is_whole
+from sympdash.engine.shapes import Count, Point, Scalar, Theta
 
 
 def check_sensors(sensors: Any, size: int) -> np.ndarray:
@@ -129,7 +130,7 @@ class Misfit:
         targets[self.places], counts[self.places] = self.observations, 1 / self.observations.size
         sensors = self.sensors.copy()
 
-        def snapshot(x: Array, theta: Array, k: Array) -> Array:
+        def snapshot(x: Point, theta: Theta, k: Count) -> Scalar:
             gap = self.model.observe(x, jnp.asarray(sensors)) - jnp.asarray(targets)[k]
             return jnp.asarray(counts)[k] * gap @ gap
 

@@ -6,17 +6,17 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import jax
 import numpy as np
 from jax.tree_util import Partial
 
-from sympdash.engine.arrays import Array
 from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.model import Model
 from sympdash.engine.errors import InputError
 from sympdash.engine.geometry.symplectic import halves
+from sympdash.engine.help import taking
 from sympdash.engine.integrators.integrate import Field
 from sympdash.engine.integrators.time_grid import SUBSTEPS
 from sympdash.engine.networks.autoencoder import Identity, Weights
@@ -27,6 +27,7 @@ from sympdash.engine.networks.vector_field import LearnedField, VectorFieldNetwo
 from sympdash.engine.options import SEED, Option, check_options
 from sympdash.engine.reduction.latent import LearnedHamiltonian
 from sympdash.engine.reduction.starts import interpolate_starts
+from sympdash.engine.shapes import A, Indices, Point, Points, States, Theta, Times
 from sympdash.engine.training.loop import STRIDE, Checkpoint, Plan, lowest_validation, train
 from sympdash.engine.training.optimizers import Optimizer
 from sympdash.engine.training.rollout import RolloutLoss, Trajectories
@@ -48,14 +49,20 @@ OPTIONS = (
 
 @dataclass(eq=False, repr=False)
 class NeuralODE(Model):
-    """A fitted field. It solves, calibrates and differentiates like any other model.
+    """What `fit_neural_ode` returns. It solves, calibrates and differentiates like any other model.
 
-    `history` holds the roll-out loss and the worst error of whole training trajectories.
+    Attributes:
+        kind: "hamiltonian" or "field".
+        parameters: the range of each in the data.
+        times: those of the data.
+        substeps: integrator steps from one to the next.
+        weights: the network's.
+        history: for each checkpoint, the roll-out loss and the worst error of whole training trajectories.
     """
 
     kind: str
     parameters: dict[str, tuple[float, float]]
-    times: np.ndarray
+    times: Times[np.ndarray]
     substeps: int
     weights: Weights
     history: tuple[Checkpoint, ...]
@@ -72,24 +79,24 @@ class NeuralODE(Model):
     def field(self) -> Field:
         return Partial(_FIELD, self.weights, self._data.dynamics)
 
-    def start(self, theta: Array) -> Array:
+    def start(self, theta: Theta[A]) -> Point[A]:
         return self._starts(theta)
 
     @cached_property
-    def _starts(self) -> Callable[[Array], Array]:
+    def _starts(self) -> Callable[[A], A]:
         return interpolate_starts(self._data.thetas, self._data.states[:, 0])
 
     def expected_miss(self, readings: np.ndarray) -> float:
         return lowest_validation(self.history) * math.sqrt(np.mean(readings**2))
 
-    def to_state(self, x: Array) -> Array:
+    def to_state(self, x: Points[A]) -> States[A]:
         return self._offset + self._scale * x
 
-    def from_state(self, state: Array) -> Array:
-        return (state - self._offset) / self._scale
+    def from_state(self, state: States[A]) -> Points[A]:
+        return cast(A, (state - self._offset) / self._scale)
 
-    def observe(self, x: Array, indices: Array) -> Array:
-        return self.to_state(x)[..., indices]
+    def observe(self, x: Points[A], indices: Indices) -> A:
+        return super().observe(self.to_state(x), indices)
 
     def __repr__(self) -> str:
         return f"NeuralODE({self.kind!r}, dimension={2 * self.size})"
@@ -102,6 +109,7 @@ def _scaled(data: Snapshots) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return (data.states - offset) / scale, offset, scale
 
 
+@taking(OPTIONS)
 def fit_neural_ode(
     data: Snapshots,
     kind: str = "hamiltonian",
@@ -109,7 +117,16 @@ def fit_neural_ode(
     on_progress: Callable[[Checkpoint], Any] | None = None,
     **options: Any,
 ) -> NeuralODE:
-    """StageFit ẋ = J∇H(x, θ) with a network H, or with kind="field" any ẋ = f(x, θ). `OPTIONS` lists the options."""
+    """Fit a network vector field to trajectories, through its own solutions and their adjoints.
+
+    Args:
+        data: snapshots without controls, whose states have at most 256 entries.
+        kind: "hamiltonian" fits ẋ = J∇H(x, θ) with a network H, and "field" any ẋ = f(x, θ).
+        on_progress: called with each checkpoint.
+
+    Returns:
+        A `NeuralODE`.
+    """
     if not isinstance(data, Snapshots):
         raise InputError(f"Give sd.Snapshots(states, times), not a {type(data).__name__}.")
     if 2 * data.size > MAX_DIMENSION:
@@ -123,7 +140,7 @@ def fit_neural_ode(
     random = np.random.default_rng(chosen["seed"])
     shape = 2 * data.size, len(data.parameters), chosen["width"], chosen["depth"]
     states, offset, scale = _scaled(data)
-    rate = np.float64((np.diff(states, axis=1) / np.diff(data.times)[:, None]).std() or 1.0)
+    rate = np.asarray((np.diff(states, axis=1) / np.diff(data.times)[:, None]).std() or 1.0)
     dynamics: Dynamics
     if kind == "hamiltonian":
         energy, forcing = HamiltonianNetwork(*shape), np.zeros((2 * data.size, 0))
@@ -145,7 +162,7 @@ def fit_neural_ode(
     def validate(weights: Weights) -> float:
         fitted, errors = model(jax.device_put(weights)), []
         for index in np.unique(np.linspace(0, len(data) - 1, 8).astype(int)):
-            path = fitted.advance(scaled.states[index, 0], data.times, data.thetas[index], None)
+            path = fitted.advance(states[index, 0], data.times, data.thetas[index], None)
             truth = data.states[index]
             errors.append(np.linalg.norm(fitted.to_state(path) - truth) / (np.linalg.norm(truth) or 1))
         return float(np.max(errors)) if np.isfinite(errors).all() else math.inf

@@ -14,7 +14,7 @@ from sympdash.engine.adjoint.blocks import BlockSolver, FactorisedBlocks, Iterat
 from sympdash.engine.adjoint.passes import Forward, Passes
 from sympdash.engine.adjoint.problem import CostProblem
 from sympdash.engine.adjoint.staging import staged
-from sympdash.engine.arrays import Array, is_traced
+from sympdash.engine.arrays import is_traced
 from sympdash.engine.compiled import compiled
 from sympdash.engine.dynamics.model import Model, check_numbers
 from sympdash.engine.dynamics.trajectory import Trajectory
@@ -23,6 +23,7 @@ from sympdash.engine.integrators.steppers import Factorised, steppers_for
 from sympdash.engine.integrators.steppers.iterative import solvers_for
 from sympdash.engine.integrators.time_grid import even_step
 from sympdash.engine.interruption import interruption_point
+from sympdash.engine.shapes import Array, Orbit, Point, State, Theta, Vector
 
 DIFFERENCE_STEP = 1e-6
 
@@ -38,9 +39,14 @@ class Gradient:
 
 @dataclass(frozen=True, eq=False)
 class Adjoint:
-    """A cost and its gradient. `costate[k]` is the derivative of the cost from time k on, by the state there.
+    """What `adjoint` returns.
 
-    A reduced model's costate belongs to its latent state.
+    Attributes:
+        cost: J.
+        gradient: its derivatives by the `parameters`, the `initial_state` and the `controls`, each shaped like those.
+        trajectory: the solution.
+        costate: row k is the derivative of the cost from time k on, by the state there. A reduced model's belongs to
+            its latent state.
     """
 
     cost: float
@@ -54,7 +60,7 @@ class BareField(Model):
 
     conservative = False
 
-    def __init__(self, function: Callable[..., Array], first: Array, times: Array, substeps: int) -> None:
+    def __init__(self, function: Callable[..., Array], first: Any, times: Any, substeps: int) -> None:
         self._function, self._first, self.times, self.substeps = function, first, times, substeps
         self.parameters, self.size = {}, len(first) // 2
 
@@ -66,7 +72,7 @@ class BareField(Model):
     def field(self) -> Callable[..., Array]:
         return self._function
 
-    def start(self, theta: Any) -> Array:
+    def start(self, theta: Any) -> Any:
         return self._first
 
     def named(self, theta: Any) -> Any:
@@ -77,11 +83,13 @@ class BareField(Model):
 
 
 @compiled
-def _pull_back(function: Callable[[Array], Array], at: Array, cotangent: Array) -> Array:
+def _pull_back(function: Callable[[Array], Array], at: Vector, cotangent: Vector) -> Vector:
     return jax.vjp(function, at)[1](cotangent)[0]
 
 
-def differences(function: Callable[[np.ndarray], Array], at: np.ndarray, scale: np.ndarray) -> np.ndarray:
+def differences(
+    function: Callable[[np.ndarray], Array], at: Vector[np.ndarray], scale: np.ndarray
+) -> np.ndarray:
     """Central differences, with a row for each entry of `at`."""
     steps = DIFFERENCE_STEP * scale
     pairs = zip(steps, np.diag(steps), strict=True)
@@ -91,7 +99,7 @@ def differences(function: Callable[[np.ndarray], Array], at: np.ndarray, scale: 
 class Objective:
     """`problem` is in the model's own coordinates. Without a `state`, the parameters decide where it starts."""
 
-    def __init__(self, model: Model, problem: CostProblem, state: Array | None) -> None:
+    def __init__(self, model: Model, problem: CostProblem, state: State | None) -> None:
         self.model, self.problem, self.state = model, problem, state
         self._factorised: tuple[bytes, BlockSolver] | None = None
 
@@ -100,10 +108,11 @@ class Objective:
         return solvers_for(self.model.dimension, self.model.conservative)
 
     @cached_property
-    def _given_start(self) -> Array:
+    def _given_start(self) -> Point:
+        assert self.state is not None
         return self.model.start_from(self.state)
 
-    def first(self, theta: Any) -> Array:
+    def first(self, theta: Any) -> Point:
         if self.state is not None:
             return self._given_start
         return self.model.start(theta) if is_traced(theta) else self.model.checked_start(theta)
@@ -145,7 +154,7 @@ class Objective:
         if not np.isfinite(backward.initial).all():
             raise self._costate_failure(problem, passes)
         by_theta, by_controls = jax.tree.unflatten(structure, backward.leaves)
-        by_state = backward.initial
+        by_state = np.asarray(backward.initial)
         if through is not None and self.state is None and len(problem.theta):
             by_theta = by_theta + self._through_start(problem.theta, by_state)
         if through == "state" and self.model.encodes:
@@ -153,9 +162,14 @@ class Objective:
         gradient = Gradient(self.model.named(by_theta), by_state, by_controls)
         if not record:
             return Adjoint(float(forward.cost), gradient, None, None)
-        unit = self.model.to_latent(1.0) or 1.0
+        latent = self.model.to_latent(np.ones(problem.dimension))
         trajectory = self._trajectory(problem, forward.path)
-        return Adjoint(float(forward.cost), gradient, trajectory, np.asarray(backward.costate) / unit)
+        return Adjoint(
+            float(forward.cost),
+            gradient,
+            trajectory,
+            np.asarray(backward.costate) / (1 if latent is None else latent),
+        )
 
     def _forward(self, problem: CostProblem, passes: Passes, record: bool) -> Forward:
         if record:
@@ -166,9 +180,10 @@ class Objective:
             self._trajectory(problem, (forward if record else self._forward(problem, passes, True)).path)
         return forward
 
-    def _trajectory(self, problem: CostProblem, path: Array) -> Trajectory:
+    def _trajectory(self, problem: CostProblem, path: Orbit) -> Trajectory:
         """Raises `Diverged` if the path is not finite."""
-        return self.model.trajectory(problem.times, path, problem.theta, problem.controls, self.state)
+        times, states, controls, state = jax.device_get((problem.times, path, problem.controls, self.state))
+        return self.model.trajectory(times, states, problem.theta, controls, state)
 
     def _costate_failure(self, problem: CostProblem, passes: Passes) -> Diverged:
         forward = self._forward(problem, passes, True)
@@ -179,7 +194,7 @@ class Objective:
         return error
 
     def _block_solver(self, problem: CostProblem) -> BlockSolver:
-        step = even_step(problem.times, np.broadcast_to(problem.substeps, len(problem.times) - 1))
+        step = even_step(np.asarray(problem.times), np.broadcast_to(problem.substeps, len(problem.times) - 1))
         if step is None or not isinstance(steppers_for(self.model, even=True)[0], Factorised):
             return IteratedBlocks(self.solvers)
         if self._factorised is None or self._factorised[0] != problem.theta.tobytes():
@@ -189,13 +204,13 @@ class Objective:
                 return IteratedBlocks(self.solvers)  # It finds the step that fails.
         return self._factorised[1]
 
-    def _through_start(self, theta: np.ndarray, costate: np.ndarray) -> np.ndarray:
+    def _through_start(self, theta: Theta[np.ndarray], costate: np.ndarray) -> np.ndarray:
         if self._start is not None:
             return np.asarray(_pull_back(self._start, theta, costate))
         scale = np.maximum(abs(theta), np.ptp(list(self.model.parameters.values()), axis=1))
         return differences(self.model.start, theta, np.where(scale > 0, scale, 1)) @ costate
 
-    def _through_encoder(self, theta: np.ndarray, costate: np.ndarray) -> np.ndarray:
+    def _through_encoder(self, theta: Theta[np.ndarray], costate: np.ndarray) -> np.ndarray:
         state, system = self.state, self.model.system
         if state is None:
             state = self.model.to_state(self.first(theta)) if system is None else system.start(theta)

@@ -14,13 +14,14 @@ from sympdash.engine.adjoint.problem import CostProblem
 from sympdash.engine.adjoint.staging import staged
 from sympdash.engine.applications.keywords import given_parameters, model_parameters
 from sympdash.engine.applications.objective import BareField, Objective
-from sympdash.engine.arrays import Array, finite_array, is_traced
+from sympdash.engine.arrays import finite_array, is_traced
 from sympdash.engine.dynamics.model import Model
 from sympdash.engine.errors import InputError
 from sympdash.engine.integrators.time_grid import SAME_TIME, SUBSTEPS, check_times, pieces
+from sympdash.engine.shapes import Array, Point, Scalar, Theta, Times
 
 
-def _checked(values: Any, check: Callable[[Any], Array]) -> Array:
+def _checked(values: Any, check: Callable[[Any], Any]) -> Any:
     """`check(values)`. Of traced values only the shape is known, so rising numbers are checked in their place."""
     if not is_traced(values):
         return check(values)
@@ -32,7 +33,7 @@ def _on_model(
     model: Model, state: Any, parameters: Mapping[str, Any], controls: Any, times: Any, t_end: float | None
 ) -> tuple[Array | None, Array, Array | None, Array]:
     model.check_solvable()
-    theta: Array = model.theta(**{name: 0.0 if is_traced(v) else v for name, v in parameters.items()})
+    theta: Theta = model.theta(**{name: 0.0 if is_traced(v) else v for name, v in parameters.items()})
     if is_traced(*parameters.values()):
         theta = jnp.array([parameters.get(name, value) for name, value in model.named(theta).items()], float)
     times = model.times_until(t_end) if times is None else _checked(times, check_times)
@@ -45,9 +46,9 @@ def _on_model(
     return None if state is None else _checked(state, model.check_state), theta, controls, times
 
 
-def _own_steps(model: Model, times: Array) -> tuple[Array, int | tuple[int, ...]]:
+def _own_steps(model: Model, times: Times) -> tuple[Times, int | tuple[int, ...]]:
     """The times, and the integrator steps between them that keep the model's own step."""
-    known = times.to_concrete_value() if is_traced(times) else times
+    known = times.to_concrete_value() if isinstance(times, jax.core.Tracer) else times
     if known is None:
         # Under jax.jit the steps must be counted before the times are known, and nothing can be raised.
         too_far = jnp.diff(times).max() > (1 + SAME_TIME) * model.longest_step
@@ -80,12 +81,12 @@ def _on_field(
 
 
 def pose(
-    dynamics: Model | Callable[..., Array],
+    dynamics: Model | Callable[..., Point],
     /,
     *,
-    running: Callable[..., Array] | None = None,
-    terminal: Callable[..., Array] | None = None,
-    snapshot: Callable[..., Array] | None = None,
+    running: Callable[..., Scalar] | None = None,
+    terminal: Callable[..., Scalar] | None = None,
+    snapshot: Callable[..., Scalar] | None = None,
     initial_state: Any = None,
     parameters: Any = None,
     controls: Any = None,

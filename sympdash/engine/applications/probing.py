@@ -37,10 +37,22 @@ def forced_snapshots(
     parameters: Mapping[str, Any] | None = None,
     **named: Any,
 ) -> Snapshots:
-    """Snapshots under smooth random forces, at the given parameter values or else across their ranges.
+    """Snapshots under smooth random forces, which show a reduced model what the actuators can do.
 
-    The forces are white noise, smoothed by a Gaussian of deviation `duration` and scaled to a root mean square of
-    `amplitude`. Choose both like those of the controls that you expect.
+    Choose the amplitude and the duration like those of the controls that you expect.
+
+    Args:
+        system: one with a forcing matrix.
+        amplitude: the root mean square of the forces.
+        duration: the forces are white noise, smoothed in time by a Gaussian of this deviation.
+        count: the number of trajectories.
+        seed: decides the forces.
+        t_end: the last time, by default the system's.
+        parameters: values at which to solve. By default the trajectories cover the ranges.
+        **named: the same, by name.
+
+    Returns:
+        `Snapshots` with their controls.
     """
     from scipy.ndimage import gaussian_filter1d
 

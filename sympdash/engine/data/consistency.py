@@ -19,6 +19,7 @@ from sympdash.engine.errors import InputError
 from sympdash.engine.geometry.symplectic import halves, join
 from sympdash.engine.integrators.time_grid import pieces, subdivided
 from sympdash.engine.interruption import slow_property
+from sympdash.engine.shapes import Controls, Theta, Times, Vector
 
 if TYPE_CHECKING:
     from sympdash.engine.data.snapshots import Snapshots
@@ -64,10 +65,10 @@ class _Recording:
 
     system: System
     states: np.ndarray
-    times: np.ndarray
-    theta: np.ndarray
-    controls: np.ndarray | None
-    typical: np.ndarray
+    times: Times[np.ndarray]
+    theta: Theta[np.ndarray]
+    controls: Controls[np.ndarray] | None
+    typical: Vector[np.ndarray]
     most_noise: float
 
     @slow_property

@@ -11,6 +11,7 @@ from sympdash.engine.dynamics.model import scalar
 from sympdash.engine.dynamics.system import MARGIN, System
 from sympdash.engine.errors import InputError
 from sympdash.engine.options import Option
+from sympdash.engine.shapes import Thetas
 
 MAX_TRAJECTORIES = 10_000
 COUNT = Option("count", None, "The number of trajectories.", int, bounds=(1, MAX_TRAJECTORIES))
@@ -44,7 +45,7 @@ class Sampling:
         usual = SEVERAL_PARAMETERS_COUNT if varying > 1 else PAPER_COUNT + VALIDATION_COUNT * (margin > 0)
         return replace(self, margin=margin, count=COUNT.check(self.count) or usual, t_end=t_end)
 
-    def thetas(self, system: System) -> np.ndarray:
+    def thetas(self, system: System) -> Thetas[np.ndarray]:
         """A row of parameters for each trajectory: evenly spaced for one, a Halton design for several."""
         plan = self.resolved(system)
         if plan.margin is None or plan.count is None:

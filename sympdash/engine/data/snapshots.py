@@ -19,6 +19,7 @@ from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import Diverged, InputError
 from sympdash.engine.integrators.steppers import advance
 from sympdash.engine.integrators.time_grid import check_times
+from sympdash.engine.shapes import Indices, Thetas
 
 FEWEST_TO_HOLD_OUT = 5
 MOST_HELD_OUT = 8
@@ -34,6 +35,11 @@ class Snapshots:
         system: the system that they solve, if it is known. Snapshots that do not solve it are refused.
         controls: (trajectories, K − 1, inputs), if that system was forced.
         grid: the coordinates of the nodes along each of one or two axes, for plots. By default, the system's.
+
+    Example:
+        >>> t = np.linspace(0, 6, 50)
+        >>> sd.Snapshots(np.column_stack([np.cos(t), -np.sin(t)]), t)
+        Snapshots(1 trajectories of 50 states of size 2, parameters=[])
     """
 
     def __init__(
@@ -112,7 +118,7 @@ class Snapshots:
         return f"Snapshots({shape}, parameters={list(self.parameters)})"
 
     @property
-    def thetas(self) -> np.ndarray:
+    def thetas(self) -> Thetas[np.ndarray]:
         """The parameters as a row for each trajectory."""
         return np.reshape(list(self.parameters.values()), (len(self.parameters), len(self))).T
 
@@ -130,7 +136,7 @@ class Snapshots:
         return digest.hexdigest()
 
     def select(self, trajectories: Any = slice(None), times: slice = slice(None)) -> Snapshots:
-        """Some of the trajectories (a slice or indices), over a slice of the times."""
+        """New snapshots of some `trajectories` (a slice or indices), over a slice of the `times`."""
         controls = self.controls
         if controls is not None:
             first, last, stride = times.indices(len(self.times))
@@ -150,7 +156,7 @@ class Snapshots:
             _solved=True,
         )
 
-    def interior(self) -> np.ndarray:
+    def interior(self) -> Indices[np.ndarray]:
         """The indices of about a sixth of the trajectories, spread over the inside of the parameter range.
 
         There are none among fewer than five trajectories.
@@ -185,10 +191,22 @@ def snapshots(
     controls: Any = None,
     **values: Any,
 ) -> Snapshots:
-    """Solve a system over its parameter range, or at given values such as `mu=[0.5, 0.6]`.
+    """Solve a system over its parameter ranges, or at given values.
 
-    `margin` widens each range by that part of it at both ends; by default it is what the system allows.
-    `controls` is (trajectories, steps, inputs). A single set of parameters serves any number of controls.
+    Args:
+        system: the full model.
+        margin: widens each range by that part of it at both ends. By default it is what the system allows.
+        count: the number of trajectories. By default 20 to 24 for one parameter, and 64 for several.
+        t_end: the last time, by default the system's.
+        controls: (trajectories, steps, inputs). A single set of parameters serves any number of controls.
+        **values: for each parameter a value or a list of them, in place of `margin` and `count`.
+
+    Returns:
+        `Snapshots` that know their system.
+
+    Example:
+        >>> sd.snapshots(sd.LinearWave(), mu=[0.5, 0.6]).states.shape
+        (2, 200, 260)
     """
     if not isinstance(system, System):
         raise InputError(f"snapshots takes a System, such as sd.LinearWave(), not {type(system).__name__}.")

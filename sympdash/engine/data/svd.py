@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import get_lapack_funcs, qr, svd
 
+from sympdash.engine.shapes import Vector
+
 Blocks = Callable[[], Iterable[np.ndarray]]
 
 EXACT_SIZE = 640
@@ -22,7 +24,7 @@ CONVERGED = 1e-6
 class Spectrum(NamedTuple):
     vectors: np.ndarray
     """Orthonormal columns u, best first, such that the rows x are approximated by u uᴴ x."""
-    values: np.ndarray
+    values: Vector[np.ndarray]
     rank: int
     """The number of `values` above rounding error."""
 

@@ -13,10 +13,11 @@ import jax.numpy as jnp
 import numpy as np
 from scipy import sparse
 
-from sympdash.engine.arrays import Array, finite_array, is_traced, real_array
+from sympdash.engine.arrays import finite_array, is_traced, real_array
 from sympdash.engine.dynamics.identity import probe_points
 from sympdash.engine.errors import InputError, cause
 from sympdash.engine.geometry.symplectic import halves, join
+from sympdash.engine.shapes import State, Theta
 
 if TYPE_CHECKING:
     from sympdash.engine.dynamics.system import System
@@ -68,17 +69,14 @@ def check_signatures(hamiltonian: Any, initial_state: Any, names: list[str]) -> 
             ) from error
 
 
-def initial_pair(initial_state: Any, named: Mapping[str, Any], second: str = "p0") -> tuple[Array, Array]:
+def initial_pair(initial_state: Any, named: Mapping[str, Any], second: str = "p0") -> tuple[Any, Any]:
     """q0, and the momentum or velocity called `second`, from a pair or a function of the parameters."""
     pair = initial_state(**named) if callable(initial_state) else initial_state
     if not isinstance(pair, tuple | list) or len(pair) != 2:
         raise InputError(f"initial_state must give the pair (q0, {second}).")
-    q, p = (
-        jnp.atleast_1d(jnp.asarray(half, float))
-        if is_traced(pair)
-        else np.atleast_1d(real_array(half, "The initial state"))
-        for half in pair
-    )
+    xp = jnp if is_traced(pair) else np
+    pair = pair if xp is jnp else [real_array(half, "The initial state") for half in pair]
+    q, p = (xp.atleast_1d(xp.asarray(half, float)) for half in pair)
     if q.ndim != 1 or q.shape != p.shape or not q.size:
         raise InputError(
             f"q0 and {second} must be vectors of one length, but have shapes {q.shape} and {p.shape}. "
@@ -156,13 +154,13 @@ def verify(system: System) -> None:
             _verify_pattern(system, x, theta, random)
 
 
-def agree(first: np.ndarray, second: np.ndarray) -> bool:
+def agree(first: State[np.ndarray], second: State[np.ndarray]) -> bool:
     """Whether two states or gradients are equal but for rounding, in q and in p."""
     pairs = zip(halves(first), halves(second), strict=True)
     return all(np.abs(a - b).max() <= 1e-8 * np.abs(b).max() for a, b in pairs)
 
 
-def _verify_traceable(system: System, x0: np.ndarray) -> None:
+def _verify_traceable(system: System, x0: State[np.ndarray]) -> None:
     try:
         result = jax.eval_shape(system.total_energy, x0, system.centre)
     except Exception as error:
@@ -182,7 +180,9 @@ def _verify_traceable(system: System, x0: np.ndarray) -> None:
         )
 
 
-def _verify_pattern(system: System, x: np.ndarray, theta: np.ndarray, random: np.random.Generator) -> None:
+def _verify_pattern(
+    system: System, x: State[np.ndarray], theta: Theta[np.ndarray], random: np.random.Generator
+) -> None:
     """Moving a few entries may change the gradient only in the rows that the pattern links to them."""
     assert system.sparsity is not None
     widest = max(1, np.diff(system.sparsity.indptr).max())

@@ -11,9 +11,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from sympdash.engine.arrays import Array, array_module
+from sympdash.engine.arrays import array_module
 from sympdash.engine.compiled import forget
 from sympdash.engine.geometry.symplectic import apply_j, halves
+from sympdash.engine.shapes import Array, Inputs, Scalar, State, Theta, Vector
 
 if TYPE_CHECKING:
     from sympdash.engine.dynamics.system import System
@@ -27,7 +28,7 @@ class Equations:
     """Equations with equal keys share their compiled code."""
     total_energy: Any = field(compare=False)
     """H(x, θ) of one state."""
-    coefficients: Callable[[Array], Array] = field(compare=False)
+    coefficients: Callable[[Theta], Any] = field(compare=False)
     """The cₖ(θ) of a declared quadratic form."""
     forcing: np.ndarray | None = field(compare=False)
 
@@ -36,14 +37,14 @@ class Equations:
         """A built-in system has a key. A user's equations are that system's alone, and their code is freed with it."""
         hamiltonian, quadratic, names = system.hamiltonian, system.quadratic, tuple(system.parameters)
 
-        def named(theta: Array) -> dict[str, Array]:
+        def named(theta: Theta) -> dict[str, Scalar]:
             return {name: theta[index] for index, name in enumerate(names)}
 
-        def coefficients(theta: Array) -> Array:
+        def coefficients(theta: Theta) -> Vector:
             assert quadratic is not None
             return array_module(theta).asarray(quadratic.coefficients(named(theta)))
 
-        def energy(x: Array, theta: Array) -> Array:
+        def energy(x: State, theta: Theta) -> Scalar:
             return hamiltonian(*halves(x), **named(theta))
 
         if key is not None:
@@ -53,12 +54,12 @@ class Equations:
         weakref.finalize(system, forget, id(equations)).atexit = False
         return equations
 
-    def __call__(self, x: Array, u: Array | None, theta: Array, t: Array) -> Array:
+    def __call__(self, x: State, u: Inputs | None, theta: Theta, t: Scalar) -> State:
         velocity = apply_j(jax.grad(self.total_energy)(x, theta))
-        return velocity if u is None else velocity + self.forcing @ u
+        return velocity if u is None or self.forcing is None else velocity + self.forcing @ u
 
 
-def _frozen(energy: Callable[[Array, Array], Array], x: np.ndarray, theta: np.ndarray) -> Any:
+def _frozen(energy: Callable[[Array, Array], Array], x: State[np.ndarray], theta: Theta[np.ndarray]) -> Any:
     """H as it is now. Traced again later, it would mix edited variables with code that has the old values."""
     traced, outline = jax.make_jaxpr(energy, return_shape=True)(x, theta)
     arrays = [np.array(array) if isinstance(array, np.ndarray) else array for array in traced.consts]

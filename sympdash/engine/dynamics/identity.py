@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from sympdash.engine.geometry.symplectic import halves, join
+from sympdash.engine.shapes import Matrix, States, Thetas, Vector
 
 if TYPE_CHECKING:
     from sympdash.engine.dynamics.system import System
@@ -32,12 +33,12 @@ def probe_points(system: System) -> tuple[np.ndarray, np.ndarray]:
 class Probe(NamedTuple):
     """A system's values at a few points. Unlike its fingerprint, they survive an upgrade of JAX."""
 
-    states: np.ndarray
-    thetas: np.ndarray
-    energies: np.ndarray
-    gradients: np.ndarray
-    starts: np.ndarray
-    forcing: np.ndarray
+    states: States[np.ndarray]
+    thetas: Thetas[np.ndarray]
+    energies: Vector[np.ndarray]
+    gradients: States[np.ndarray]
+    starts: States[np.ndarray]
+    forcing: Matrix[np.ndarray]
 
     @classmethod
     def of(cls, system: System, points: tuple[np.ndarray, np.ndarray] | None = None) -> Probe:

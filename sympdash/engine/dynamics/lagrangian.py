@@ -8,29 +8,29 @@ from typing import Any
 import jax
 import numpy as np
 
-from sympdash.engine.arrays import Array
 from sympdash.engine.dynamics import declarations
 from sympdash.engine.dynamics.legendre import MAX_ENTRIES, curvatures, legendre
 from sympdash.engine.errors import InputError, cause
+from sympdash.engine.shapes import Array, Half, Scalar, Vector
 
 PROBES = 8
 
 
-def _pair(initial_state: Any, named: dict[str, Any]) -> tuple[Array, Array]:
+def _pair(initial_state: Any, named: dict[str, Any]) -> tuple[Half, Half]:
     q, v = declarations.initial_pair(initial_state, named, "v0")
     if len(q) > MAX_ENTRIES:
         raise InputError(f"A Lagrangian takes at most {MAX_ENTRIES} coordinates, not {len(q)}.")
     return q, v
 
 
-def _check_convex(extremes: Callable[..., Array], initial_state: Any, ranges: dict[str, Any]) -> None:
+def _check_convex(extremes: Callable[..., Vector], initial_state: Any, ranges: dict[str, Any]) -> None:
     """Strictly at some initial states, and at least weakly at rest and at random velocities around them."""
     random = np.random.default_rng(0)
     for share in (0.5, 0.0, 1.0):
         named = {name: low + share * (high - low) for name, (low, high) in ranges.items()}
         q0, v0 = _pair(initial_state, named)
         offsets = np.geomspace(0.1, 3, PROBES)[:, None] * random.normal(size=(PROBES, len(v0)))
-        points = [v0, 0 * v0, *(v0 + (abs(v0).max() or 1) * offsets)]
+        points = [v0, 0 * v0, *(v0 + (np.abs(v0).max() or 1) * offsets)]
         for index, v in enumerate(points):
             try:
                 low, high = map(float, np.asarray(extremes(v, q0, named)))
@@ -50,13 +50,13 @@ def _check_convex(extremes: Callable[..., Array], initial_state: Any, ranges: di
 
 
 def hamiltonian_form(
-    lagrangian: Callable[..., Array], initial_state: Any, parameters: Any
+    lagrangian: Callable[..., Scalar], initial_state: Any, parameters: Any
 ) -> tuple[Callable[..., Array], Callable[..., tuple[Array, Array]]]:
     """H(q, p, **parameters) = L*(p), and the initial (q, p) as a function of the parameters."""
     ranges = declarations.check_ranges({} if parameters is None else parameters)
     declarations.check_signatures(lambda q, p, **named: 0, initial_state, list(ranges))
 
-    def of_velocity(v: Array, q: Array, named: dict[str, Any]) -> Array:
+    def of_velocity(v: Half, q: Half, named: dict[str, Any]) -> Scalar:
         return lagrangian(q, v, **named)
 
     extremes = jax.jit(
@@ -69,10 +69,10 @@ def hamiltonian_form(
     at_rest = extremes(0 * v0, q0, centre)[0] > 0
     transform = legendre(of_velocity, start=0 * v0 if at_rest else v0)
 
-    def hamiltonian(q: Array, p: Array, **named: Any) -> Array:
+    def hamiltonian(q: Half, p: Half, **named: Any) -> Scalar:
         return transform(p, q, named)
 
-    def start(**named: Any) -> tuple[Array, Array]:
+    def start(**named: Any) -> tuple[Half, Half]:
         q, v = _pair(initial_state, named)
         return q, momentum(v, q, named)
 

@@ -10,8 +10,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax.scipy.linalg import cho_solve
 
-from sympdash.engine.arrays import Array, finite_or_traced, is_traced
+from sympdash.engine.arrays import finite_or_traced, is_traced
 from sympdash.engine.errors import InputError
+from sympdash.engine.shapes import Array, Count, Flag, Scalar, Vector
 
 MAX_ITERATIONS = 300
 MAX_ENTRIES = 2048
@@ -25,12 +26,12 @@ _FAILURES = {
 
 
 class _Search(NamedTuple):
-    v: Array
-    count: Array
-    status: Array
+    v: Vector
+    iterations: Count
+    status: Count
 
 
-def _maximise(function: Callable[[Array], Array], y: Array, start: Array) -> _Search:
+def _maximise(function: Callable[[Array], Array], y: Array, start: Vector) -> _Search:
     """Newton's method on F(v) − yᵀv. Each step is halved until it descends, and so stays in F's domain."""
 
     def improve(search: _Search) -> _Search:
@@ -39,25 +40,25 @@ def _maximise(function: Callable[[Array], Array], y: Array, start: Array) -> _Se
         hessian = jax.vmap(curve)(jnp.eye(len(v)))[1]
         inverse = cho_solve((jnp.linalg.cholesky(hessian), True), jnp.eye(len(v)))
         step = inverse @ (y - slope)
-        rounding = 64 * EPSILON * (abs(value) + abs(y) @ abs(v))
+        rounding = 64 * EPSILON * (jnp.abs(value) + jnp.abs(y) @ jnp.abs(v))
 
-        def too_long(share: Array) -> Array:
+        def too_long(share: Scalar) -> Flag:
             rise = function(v + share * step) - value - share * y @ step
             descends = jnp.isfinite(rise) & (rise <= 1e-4 * share * (slope - y) @ step + rounding)
             return ~descends & (share > 1e-100) & jnp.isfinite(step).all()
 
-        share = jax.lax.while_loop(too_long, lambda share: share / 2, 1.0)
-        size, terms = jnp.maximum(abs(v).max(), 1), abs(y) + abs(hessian) @ abs(v)
-        solved = (abs(y - slope) <= 1e-9 * terms + EPSILON * terms.max()).all()
+        share = jax.lax.while_loop(too_long, lambda share: share / 2, jnp.ones(()))
+        size, terms = jnp.maximum(jnp.abs(v).max(), 1), jnp.abs(y) + jnp.abs(hessian) @ jnp.abs(v)
+        solved = (jnp.abs(y - slope) <= 1e-9 * terms + EPSILON * terms.max()).all()
         # At the edge of the range, rounding ends the residual while v still runs off, or is not determined.
-        determined = EPSILON * (abs(inverse) @ abs(y)).max() <= 1e-3 * size
-        found = solved & determined & (abs(step).max() <= 1e-5 * size)
-        first = search.count == 0
+        determined = EPSILON * (jnp.abs(inverse) @ jnp.abs(y)).max() <= 1e-3 * size
+        found = solved & determined & (jnp.abs(step).max() <= 1e-5 * size)
+        first = search.iterations == 0
         concave = (jnp.diag(hessian) < -EPSILON).any() | (
             (hessian**2).sum() > 1.001 * jnp.trace(hessian) ** 2
         )
         status = jnp.select(
-            [~jnp.isfinite(value), ~jnp.isfinite(step).all(), found, search.count == MAX_ITERATIONS],
+            [~jnp.isfinite(value), ~jnp.isfinite(step).all(), found, search.iterations == MAX_ITERATIONS],
             [
                 jnp.where(first, OUTSIDE, NO_SOLUTION),
                 jnp.where(first | concave, NOT_CONVEX, NO_SOLUTION),
@@ -66,19 +67,19 @@ def _maximise(function: Callable[[Array], Array], y: Array, start: Array) -> _Se
             ],
             SEARCHING,
         )
-        return _Search(jnp.where(status <= FOUND, v + share * step, v), search.count + 1, status)
+        return _Search(jnp.where(status <= FOUND, v + share * step, v), search.iterations + 1, status)
 
     first = _Search(start, jnp.asarray(0), jnp.asarray(SEARCHING))
     return jax.lax.while_loop(lambda search: search.status == SEARCHING, improve, first)
 
 
-def curvatures(function: Callable[[Array], Array], v: Array) -> Array:
+def curvatures(function: Callable[[Array], Array], v: Vector) -> Vector:
     """The eigenvalues of the Hessian in rising order, or NaN where it or the function is not finite."""
     hessian = jax.jacfwd(jax.grad(function))(v)
     return jnp.where(jnp.isfinite(function(v) + hessian.sum()), jnp.linalg.eigvalsh(hessian), jnp.nan)
 
 
-def _inner_point(function: Callable[[Array], Array], length: int) -> Array:
+def _inner_point(function: Callable[[Array], Array], length: int) -> Vector:
     """The first of 0, 1, −1 and 1/(length + 1) at which the function is strictly convex."""
     points = jnp.outer(jnp.array([0, 1, -1, 1 / (length + 1)]), jnp.ones(length))
     return points[jnp.argmax(jax.vmap(lambda v: curvatures(function, v)[0] > 0)(points))]
@@ -105,7 +106,7 @@ class Conjugate:
         """∇F*(y), which is the v with ∇F(v) = y."""
         return self._checked(y, arguments)[1]
 
-    def _checked(self, y: Any, arguments: tuple[Any, ...]) -> tuple[Array, Array]:
+    def _checked(self, y: Any, arguments: tuple[Any, ...]) -> tuple[Any, Array]:
         y = finite_or_traced(y, "y")
         if y.ndim > 1 or not 0 < y.size <= MAX_ENTRIES:
             raise InputError(
@@ -121,7 +122,7 @@ class Conjugate:
         return float(value), np.asarray(v)[()]
 
     def _transform(self, y: Array, arguments: tuple[Any, ...]) -> tuple[Array, Array, Array, Array]:
-        def function(v: Array) -> Array:
+        def function(v: Vector) -> Scalar:
             value = jnp.asarray(self.function(v.reshape(y.shape), *arguments), float)
             if value.size != 1:
                 raise InputError(
@@ -129,14 +130,14 @@ class Conjugate:
                 )
             return value.reshape(())
 
-        def solve(_: Any, start: Array) -> tuple[Array, Any]:
+        def solve(_: Any, start: Vector) -> tuple[Vector, Any]:
             search = _maximise(function, flat, start)
             return jnp.where(search.status == FOUND, search.v, jnp.nan), (
                 search.status.astype(float),
                 search.v,
             )
 
-        def solve_linear(linear: Callable[[Array], Array], right: Array) -> Array:
+        def solve_linear(linear: Callable[[Vector], Vector], right: Vector) -> Vector:
             return jnp.linalg.solve(jax.jacfwd(linear)(jnp.zeros(len(flat))), right)
 
         flat = y.ravel()
@@ -152,10 +153,17 @@ class Conjugate:
 
 
 def legendre(function: Callable[..., Array], start: Any = None) -> Conjugate:
-    """The Legendre transform of a strictly convex F(v, *arguments), written with jax.numpy.
+    """The Legendre transform F*(y) = yᵀv − F(v), where ∇F(v) = y.
 
-    `start` is a point inside F's domain. By default 0, 1, −1 and a point of the simplex are tried.
+    Args:
+        function: a strictly convex `F(v, *arguments)` of a number or a vector, written with jax.numpy.
+        start: a point inside its domain. By default 0, 1, −1 and a point of the simplex are tried.
 
-    >>> legendre(jnp.exp)(2.0)  # 2 log 2 − 2
+    Returns:
+        `F*(y, *arguments)`, which JAX can differentiate. Its method `gradient` gives v.
+
+    Example:
+        >>> round(sd.legendre(jnp.exp)(2.0), 4)  # 2 log 2 − 2
+        -0.6137
     """
     return Conjugate(function, start)

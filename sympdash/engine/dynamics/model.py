@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from sympdash.engine.arrays import Array, finite_array, is_traced
+from sympdash.engine.arrays import finite_array, is_traced
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import Diverged, InputError
 from sympdash.engine.integrators.integrate import Field, first_failure
@@ -18,6 +18,21 @@ from sympdash.engine.integrators.steppers import advance
 from sympdash.engine.integrators.steppers.sparse_newton import SparseJacobian
 from sympdash.engine.integrators.time_grid import MAX_STEPS, SAME_TIME, check_times, pieces, subdivided
 from sympdash.engine.options import Option
+from sympdash.engine.shapes import (
+    A,
+    Array,
+    Controls,
+    Indices,
+    Latents,
+    Matrix,
+    Orbit,
+    Point,
+    Points,
+    State,
+    States,
+    Theta,
+    Times,
+)
 
 if TYPE_CHECKING:
     from sympdash.engine.dynamics.system import System
@@ -55,7 +70,7 @@ class Model(ABC):
     parameters: dict[str, tuple[float, float]]
     size: int
     """N, the number of entries in each of q and p."""
-    times: np.ndarray
+    times: Times[np.ndarray]
     substeps: int
     method: str = "full"
     """How it was made."""
@@ -65,7 +80,7 @@ class Model(ABC):
     """Whether its coordinates are other than the state."""
 
     # Structure, by which a stepper is chosen. All of it is in the model's own coordinates.
-    forcing: np.ndarray | None = None
+    forcing: Matrix[np.ndarray] | None = None
     """B, with a column for each input."""
     separable: bool = False
     conservative: bool = True
@@ -88,7 +103,7 @@ class Model(ABC):
         """The number of controls."""
         return 0 if self.forcing is None else self.forcing.shape[1]
 
-    def source_terms(self, controls: np.ndarray) -> np.ndarray:
+    def source_terms(self, controls: Controls[np.ndarray]) -> np.ndarray:
         """B u, for controls along the last axis."""
         assert self.forcing is not None
         return controls @ self.forcing.T
@@ -103,7 +118,7 @@ class Model(ABC):
         """The coordinates of the nodes along each axis."""
         return (np.arange(float(self.size)),) if self.system is None else self.system.grid
 
-    def expected_miss(self, readings: np.ndarray) -> float | None:
+    def expected_miss(self, readings: Matrix[np.ndarray]) -> float | None:
         """The root mean square error that its validation suggests for these entries of a solution, if it had any."""
         return None
 
@@ -112,21 +127,21 @@ class Model(ABC):
     def field(self) -> Field: ...
 
     @abstractmethod
-    def start(self, theta: Array) -> Array:
+    def start(self, theta: Theta[A]) -> Point[A]:
         """The initial state for these parameters."""
 
-    def to_state(self, x: Array) -> Array:
+    def to_state(self, x: Points[A]) -> States[A]:
         return x
 
-    def from_state(self, state: Array) -> Array:
+    def from_state(self, state: States[A]) -> Points[A]:
         return state
 
-    def to_latent(self, x: Array) -> Array | None:
+    def to_latent(self, x: Points[A]) -> Latents[A] | None:
         return None
 
-    def observe(self, x: Array, indices: Array) -> Array:
+    def observe(self, x: Points[A], indices: Indices) -> A:
         """`to_state(x)[..., indices]`."""
-        return x[..., indices]
+        return cast(A, x[..., indices])
 
     @property
     def t_end(self) -> float:
@@ -151,7 +166,7 @@ class Model(ABC):
             )
         return float(lead) if lead > SAME_TIME * self.longest_step else 0.0
 
-    def theta(self, /, **values: Any) -> np.ndarray:
+    def theta(self, /, **values: Any) -> Theta[np.ndarray]:
         """The parameters as a checked array in declared order. One whose range is a point may be left out."""
         for name in values:
             if name not in self.parameters:
@@ -165,7 +180,7 @@ class Model(ABC):
     def named(self, theta: Array) -> dict[str, Any]:
         return {name: theta[index] for index, name in enumerate(self.parameters)}
 
-    def times_until(self, t_end: float | None) -> np.ndarray:
+    def times_until(self, t_end: float | None) -> Times[np.ndarray]:
         """Even times up to `t_end`, with the model's mean step or, to land on `t_end`, a slightly shorter one."""
         if t_end is None or (t_end := scalar(t_end, "t_end")) == self.t_end:
             return self.times
@@ -177,7 +192,7 @@ class Model(ABC):
             raise InputError(f"t_end = {t_end:g} needs {steps:.3g} steps, and the limit is {MAX_STEPS:,}.")
         return np.linspace(first, t_end, max(1, math.ceil(steps - 1e-6)) + 1)
 
-    def check_controls(self, controls: Any, shape: tuple[int, ...]) -> np.ndarray | None:
+    def check_controls(self, controls: Any, shape: tuple[int, ...]) -> Controls[np.ndarray] | None:
         """Controls as an array of `shape` + (inputs,)."""
         if controls is None:
             return None
@@ -200,11 +215,25 @@ class Model(ABC):
         integrator: Any = "midpoint",
         **parameters: Any,
     ) -> Trajectory:
-        """Solve for the named parameters, or raise `Diverged`.
+        """Solve in time.
 
-        `times` are output times, between which the model keeps its own step. `initial_state` is [q, p] or the
-        pair (q, p), at the first of them. Row k of `controls` acts from time k to time k + 1. `integrator` is
-        "midpoint" or "verlet".
+        Args:
+            initial_state: [q, p] or the pair (q, p), at the first of the times. By default, the model's own.
+            t_end: the last time. The model keeps its step.
+            times: output times in place of `t_end`. Between them the model keeps its own step.
+            controls: (steps, inputs). Row k acts from time k to time k + 1.
+            integrator: "midpoint", or "verlet" for a separable Hamiltonian.
+            **parameters: a value for each. It may lie outside its range.
+
+        Returns:
+            A `Trajectory`.
+
+        Raises:
+            Diverged: a step could not be computed.
+
+        Example:
+            >>> sd.LinearWave().solve(mu=0.51, times=[0, 0.5, 1]).q.shape
+            (3, 130)
         """
         self.check_solvable()
         theta = self.theta(**parameters)
@@ -227,16 +256,18 @@ class Model(ABC):
             times, self.evolve(x0, times, theta, controls, integrator), theta, controls, state
         )
 
-    def checked_start(self, theta: Array) -> Array:
+    def checked_start(self, theta: Theta[A]) -> Point[A]:
         """`start`, refused if it is not finite. Inside a JAX trace it cannot be checked."""
         x0 = self.start(theta)
-        return x0 if is_traced(x0) else finite_array(x0, f"The initial state for {self._plain(theta)}")
+        if not is_traced(x0):
+            finite_array(x0, f"The initial state for {self._plain(theta)}")
+        return x0
 
-    def start_from(self, state: Array) -> Array:
+    def start_from(self, state: States[A]) -> Point[A]:
         """`from_state` for an initial state that a user gave."""
         return self.from_state(state)
 
-    def initial_error(self, theta: np.ndarray, state: np.ndarray | None) -> float | None:
+    def initial_error(self, theta: Theta[np.ndarray], state: States[np.ndarray] | None) -> float | None:
         """How well a reduced model represents that initial state, or else its own."""
         return None
 
@@ -245,12 +276,12 @@ class Model(ABC):
 
     def evolve(
         self,
-        x0: np.ndarray,
-        times: np.ndarray,
-        theta: np.ndarray,
-        controls: np.ndarray | None,
+        x0: Point[np.ndarray],
+        times: Times[np.ndarray],
+        theta: Theta[np.ndarray],
+        controls: Controls[np.ndarray] | None,
         integrator: str = "midpoint",
-    ) -> np.ndarray:
+    ) -> Orbit[np.ndarray]:
         """The solution at any output times, from checked input. It is not finite from a step that failed."""
         counts = pieces(times, self.longest_step)
         if (counts == 1).all():
@@ -269,12 +300,12 @@ class Model(ABC):
 
     def advance(
         self,
-        x0: np.ndarray,
-        times: np.ndarray,
-        theta: np.ndarray,
-        controls: np.ndarray | None,
+        x0: Point[np.ndarray],
+        times: Times[np.ndarray],
+        theta: Theta[np.ndarray],
+        controls: Controls[np.ndarray] | None,
         integrator: str = "midpoint",
-    ) -> np.ndarray:
+    ) -> Orbit[np.ndarray]:
         """`evolve` by `substeps` steps from each time to the next, however far that is."""
         return advance(
             self, x0[None], times, theta[None], None if controls is None else controls[None], integrator
@@ -282,11 +313,11 @@ class Model(ABC):
 
     def trajectory(
         self,
-        times: np.ndarray,
-        path: np.ndarray,
-        theta: np.ndarray,
-        controls: np.ndarray | None,
-        state: np.ndarray | None = None,
+        times: Times[np.ndarray],
+        path: Orbit[np.ndarray],
+        theta: Theta[np.ndarray],
+        controls: Controls[np.ndarray] | None,
+        state: States[np.ndarray] | None = None,
     ) -> Trajectory:
         """The result of `evolve` as a trajectory, or as a `Diverged` error."""
         if step := first_failure(path):
@@ -295,10 +326,10 @@ class Model(ABC):
             raise Diverged(step, float(times[step]), reached)
         return Trajectory(times, path, self, self._plain(theta), controls, state)
 
-    def _plain(self, theta: np.ndarray) -> dict[str, float]:
-        return self.named(theta.tolist())
+    def _plain(self, theta: Theta) -> dict[str, float]:
+        return dict(zip(self.parameters, map(float, theta), strict=True))
 
-    def check_state(self, given: Any) -> np.ndarray:
+    def check_state(self, given: Any) -> State[np.ndarray]:
         state = finite_array(given, "initial_state")
         if state.shape not in ((2 * self.size,), (2, self.size)):
             raise InputError(

@@ -11,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.tree_util import Partial
 
-from sympdash.engine.arrays import Array, is_traced
+from sympdash.engine.arrays import is_traced
 from sympdash.engine.compiled import compiled
 from sympdash.engine.dynamics import declarations
 from sympdash.engine.dynamics.equations import Equations
@@ -24,21 +24,22 @@ from sympdash.engine.integrators.quadratic import QuadraticForm
 from sympdash.engine.integrators.steppers.sparse_newton import SparseJacobian
 from sympdash.engine.integrators.time_grid import MAX_STEPS, SUBSTEPS
 from sympdash.engine.options import Option
+from sympdash.engine.shapes import A, Array, Scalar, State, States, Theta, Vector
 
 MARGIN = Option("margin", 0.0, "Sampling beyond each end of a range, as a part of it.", float, bounds=(0, 1))
 STEPS = Option("steps", 1, "Intervals between the returned states.", int, bounds=(1, MAX_STEPS))
 
 
 @compiled(static=("equations",))
-def _energies(equations: Equations, states: Array, theta: Array) -> tuple[Array, Array]:
+def _energies(equations: Equations, states: States, theta: Theta) -> tuple[Array, Array]:
     return jax.vmap(jax.value_and_grad(equations.total_energy), (0, None))(states, theta)
 
 
 class System(Model):
-    """ẋ = J∇H(x; θ) + B u for x = [q, p].
+    """A parametrised Hamiltonian system ẋ = J∇H(x; θ) + B u for x = [q, p]: the full model.
 
     Args:
-        hamiltonian: H(q, p, **parameters), a scalar, written with jax.numpy.
+        hamiltonian: `H(q, p, **parameters)`, a scalar, written with jax.numpy.
         initial_state: a function of the parameters that returns (q0, p0), or that pair itself.
         parameters: the range (low, high) of each named parameter.
         t_end, steps: a solve returns steps + 1 evenly spaced states from 0 to t_end.
@@ -52,11 +53,22 @@ class System(Model):
         label: a name to show.
 
     What is declared is checked against `hamiltonian` at random states.
+
+    Example:
+        >>> pendulum = sd.System(
+        ...     hamiltonian=lambda q, p, g: jnp.sum(p**2 / 2 - g * jnp.cos(q)),
+        ...     initial_state=([1.0], [0.0]),
+        ...     parameters={"g": (5.0, 15.0)},
+        ...     t_end=2.0,
+        ...     steps=100,
+        ... )
+        >>> pendulum.solve(g=9.81).states.shape
+        (101, 2)
     """
 
     def __init__(
         self,
-        hamiltonian: Callable[..., Array],
+        hamiltonian: Callable[..., Scalar],
         initial_state: Any,
         parameters: Mapping[str, Sequence[float]] | None = None,
         *,
@@ -105,14 +117,21 @@ class System(Model):
 
     @staticmethod
     def from_lagrangian(
-        lagrangian: Callable[..., Array],
+        lagrangian: Callable[..., Scalar],
         initial_state: Any,
         parameters: Mapping[str, Sequence[float]] | None = None,
         **options: Any,
     ) -> System:
-        """The system of L(q, v, **parameters), which must be strictly convex in the velocity v.
+        """The system of a Lagrangian. Its states are still [q, p], with p = ∂L/∂v.
 
-        `initial_state` gives (q0, v0). States are still [q, p], with p = ∂L/∂v. `options` are those of `System`.
+        Args:
+            lagrangian: `L(q, v, **parameters)`, strictly convex in the velocity v, written with jax.numpy.
+            initial_state: a function of the parameters that returns (q0, v0), or that pair itself.
+            parameters: the range (low, high) of each named parameter.
+            **options: those of `System`, among them `t_end` and `steps`.
+
+        Returns:
+            A `System` whose Hamiltonian is the Legendre transform of L.
         """
         return System(*hamiltonian_form(lagrangian, initial_state, parameters), parameters, **options)
 
@@ -123,15 +142,16 @@ class System(Model):
     def field(self) -> Field:
         return Partial(self.equations)
 
-    def start(self, theta: Array) -> Array:
+    def start(self, theta: Theta[A]) -> State[A]:
         return join(*declarations.initial_pair(self.initial_state, self.named(theta)))
 
-    def energy(self, states: Array, theta: Array) -> Array:
-        """H of each state, for any leading batch shape."""
+    def energy(self, states: States[A], theta: Theta) -> A:
+        """H of each of the `states`, for any leading batch shape, with `theta` as `system.theta(mu=...)` gives it."""
         return self.energy_and_gradient(states, theta)[0]
 
-    def energy_and_gradient(self, states: Array, theta: Array) -> tuple[Array, Array]:
+    def energy_and_gradient(self, states: States[A], theta: Theta) -> tuple[A, A]:
         xp = jnp if is_traced(states, theta) else np
+        gradient: Any
         rows = xp.asarray(states, float).reshape(-1, 2 * self.size)
         if self.quadratic is not None and xp is np:
             gradient = self.quadratic.gradient(rows, np.asarray(self.coefficients(np.asarray(theta))))
@@ -140,7 +160,7 @@ class System(Model):
             energy, gradient = map(xp.asarray, _energies(self.equations, rows, theta))
         return energy.reshape(np.shape(states)[:-1]), gradient.reshape(np.shape(states))
 
-    def coefficients(self, theta: Array) -> Array:
+    def coefficients(self, theta: Theta[A]) -> Vector[A]:
         """The cₖ(θ) of a declared quadratic form."""
         return self.equations.coefficients(theta)
 

@@ -10,6 +10,7 @@ import numpy as np
 from sympdash.engine.errors import InputError
 from sympdash.engine.geometry.symplectic import halves
 from sympdash.engine.interruption import slow_property
+from sympdash.engine.shapes import Controls, Half, Latents, Matrix, Orbit, State, States, Times
 
 if TYPE_CHECKING:
     from sympdash.engine.dynamics.model import Model
@@ -17,18 +18,25 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Trajectory:
-    """`.states[k]` is [q, p] at `.times[k]`. A reduced model's states are decoded when first asked for."""
+    """A solution in time, as `solve` returns it. A reduced model's states are decoded when first asked for.
 
-    times: np.ndarray
-    path: np.ndarray = field(repr=False)
-    """The solution in the model's own integration coordinates."""
+    Attributes:
+        times: the K times.
+        path: the solution in the coordinates that the model integrates in.
+        model: the full or reduced model.
+        parameters: their values, by name.
+        controls: (K − 1, inputs), or None.
+        given_state: the initial state, if it was not the model's own.
+        recorded: whether `path` holds given states, which the model is only compared with.
+    """
+
+    times: Times[np.ndarray]
+    path: Orbit[np.ndarray] = field(repr=False)
     model: Model
     parameters: dict[str, float]
-    controls: np.ndarray | None = field(default=None, repr=False)
-    given_state: np.ndarray | None = field(default=None, repr=False)
-    """The initial state, if it was not the model's own."""
+    controls: Controls[np.ndarray] | None = field(default=None, repr=False)
+    given_state: State[np.ndarray] | None = field(default=None, repr=False)
     recorded: bool = False
-    """Whether `path` holds given states, which the model is only compared with."""
 
     @slow_property
     def initial_error(self) -> float | None:
@@ -38,7 +46,8 @@ class Trajectory:
         return self.model.initial_error(np.array(list(self.parameters.values())), self.given_state)
 
     @slow_property
-    def states(self) -> np.ndarray:
+    def states(self) -> States[np.ndarray]:
+        """(K, 2N): row k is [q, p] at `times[k]`."""
         return self.states_at(slice(None))
 
     def states_at(self, rows: Any) -> np.ndarray:
@@ -46,19 +55,21 @@ class Trajectory:
         return self.path[rows] if self.recorded else self.model.to_state(self.path[rows])
 
     @property
-    def q(self) -> np.ndarray:
+    def q(self) -> Half[np.ndarray]:
+        """The first half of `states`."""
         return halves(self.states)[0]
 
     @property
-    def p(self) -> np.ndarray:
+    def p(self) -> Half[np.ndarray]:
+        """The second half of `states`."""
         return halves(self.states)[1]
 
     @property
-    def latent(self) -> np.ndarray | None:
+    def latent(self) -> Latents[np.ndarray] | None:
         """The latent states (K, dim) of a reduced model; None for a full one."""
         return None if self.recorded else self.model.to_latent(self.path)
 
-    def read(self, indices: Any) -> np.ndarray:
+    def read(self, indices: Any) -> Matrix[np.ndarray]:
         """`states[:, indices]`, at a cost that does not grow with the size of the state."""
         chosen, length = np.asarray(indices), 2 * self.model.size
         if chosen.ndim != 1 or chosen.dtype.kind not in "iu" or ((chosen < 0) | (chosen >= length)).any():

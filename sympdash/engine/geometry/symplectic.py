@@ -2,61 +2,68 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 import numpy as np
 
-from sympdash.engine.arrays import Array, array_module
+from sympdash.engine.arrays import array_module
+from sympdash.engine.shapes import A, Array, Half, Matrix, States, Vector
 
 
-def halves(x: Array) -> tuple[Array, Array]:
+def halves(x: States[A]) -> tuple[Half[A], Half[A]]:
     """q and p, split along the last axis."""
     half = x.shape[-1] // 2
-    return x[..., :half], x[..., half:]
+    return cast(tuple[A, A], (x[..., :half], x[..., half:]))
 
 
-def join(q: Array, p: Array) -> Array:
+def join(q: Half[A], p: Half[A]) -> States[A]:
     return array_module(q, p).concatenate([q, p], axis=-1)
 
 
-def half_norms(x: Array) -> np.ndarray:
+def half_norms(x: States) -> Vector[np.ndarray]:
     """The squared norms of q and of p over a batch of states."""
     return np.array([np.einsum("ki,ki->", half, half) for half in halves(x.reshape(-1, x.shape[-1]))])
 
 
-def apply_j(x: Array) -> Array:
-    """J x for vectors along the last axis, with J = [[0, I], [-I, 0]] as in (1)."""
+def apply_j(x: States[A]) -> States[A]:
+    """J x for vectors along the last axis, with J = [[0, I], [-I, 0]]."""
     # Not join(p, -q): JAX 0.10 miscompiles a negation inside a concatenation at some small shapes.
     swapped = x.reshape(*x.shape[:-1], 2, x.shape[-1] // 2)[..., ::-1, :]
-    return (swapped * np.array([[1], [-1]], x.dtype)).reshape(x.shape)
+    return cast(A, (swapped * np.array([[1], [-1]], x.dtype)).reshape(x.shape))
 
 
-def j_times(matrix: Array) -> Array:
+def j_times(matrix: A) -> A:
     """The matrix product J A."""
-    return apply_j(matrix.mT).mT
+    return cast(A, apply_j(matrix.mT).mT)
 
 
-def symplectic_inverse(basis: Array) -> Array:
+def symplectic_inverse(basis: Matrix[A]) -> Matrix[A]:
     """A⁺ = Jᵀ Aᵀ J, the left inverse of a symplectic A."""
-    return j_times(apply_j(basis.mT))
+    return cast(A, j_times(apply_j(basis.mT)))
 
 
-def symplectic_residual(jacobian: Array, form: Array | None = None) -> Array:
+def symplectic_residual(jacobian: Array, form: Matrix | None = None) -> Array:
     """DᵀJD − J for Jacobians in the last two axes. `form` stands in for J on the larger space."""
     turned = j_times(jacobian) if form is None else form @ jacobian
     return jacobian.mT @ turned - j_times(np.eye(jacobian.shape[-1], dtype=jacobian.dtype))
 
 
-def _gradient_factors(point: Array, gradient: Array) -> tuple[Array, Array]:
+def _gradient_factors(
+    point: Matrix[np.ndarray], gradient: Matrix[np.ndarray]
+) -> tuple[Matrix[np.ndarray], Matrix[np.ndarray]]:
     """L and R with Ω = G Yᵀ + J Y Gᵀ J = L Rᵀ, so that nothing 2N × 2N is formed."""
     return np.hstack([gradient, j_times(point)]), np.hstack([point, -j_times(gradient)])
 
 
-def symplectic_gradient(point: Array, gradient: Array) -> Array:
-    """The Riemannian gradient (31) on the symplectic Stiefel manifold, from the Euclidean one."""
+def symplectic_gradient(point: Matrix[np.ndarray], gradient: Matrix[np.ndarray]) -> Matrix[np.ndarray]:
+    """The Riemannian gradient on the symplectic Stiefel manifold, Brantner and Kraus's (31), from the Euclidean one."""
     left, right = _gradient_factors(point, gradient)
     return left @ (right.T @ point)
 
 
-def symplectic_descent(point: Array, gradient: Array, step: float) -> Array:
+def symplectic_descent(
+    point: Matrix[np.ndarray], gradient: Matrix[np.ndarray], step: float
+) -> Matrix[np.ndarray]:
     """The Cayley step (I + ηΩ/2)⁻¹(I − ηΩ/2) Y, which stays exactly symplectic."""
     left, right = _gradient_factors(point, gradient)
     core = np.eye(left.shape[1]) + step / 2 * right.T @ left

@@ -11,28 +11,39 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from sympdash.engine.arrays import Array
 from sympdash.engine.compiled import compiled
 from sympdash.engine.integrators.midpoint import SolverMemory, initial_memory, midpoint_step
 from sympdash.engine.integrators.verlet import verlet_step
 from sympdash.engine.interruption import SECONDS_BETWEEN_POINTS, interruption_point, is_supervised
+from sympdash.engine.shapes import (
+    Array,
+    Controls,
+    Count,
+    Indices,
+    Inputs,
+    Matrix,
+    Orbit,
+    Point,
+    Scalar,
+    Times,
+)
 
 PIECE_ROWS = 512
 PIECE_NUMBERS = 2**17
 """One call of the compiled code returns at most this many states, and this many numbers."""
 
 Carry: TypeAlias = tuple[Array, SolverMemory]
-Field: TypeAlias = Callable[[Array, Array | None, Any, Array], Array]
+Field: TypeAlias = Callable[[Point, Inputs | None, Any, Scalar | float], Point]
 """f(x, u, θ, t). As a jax.tree_util.Partial, its arrays can change without a new compilation."""
 
 
 def _substep(
-    field: Field, theta: Any, substeps: int, solver: str, interval: Any, index: Array, carry: Carry
+    field: Field, theta: Any, substeps: int, solver: str, interval: Any, index: Count | int, carry: Carry
 ) -> Carry:
     (start, length, u), (x, memory) = interval, carry
     h = length / substeps
 
-    def velocity(x: Array) -> Array:
+    def velocity(x: Point) -> Point:
         return field(x, u, theta, start + (index + 0.5) * h)
 
     if solver == "verlet":
@@ -45,19 +56,19 @@ def _substep(
 @compiled(static=("substeps", "solver"))
 def integrate(
     field: Field,
-    x0: Array,
-    times: Array,
+    x0: Point,
+    times: Times,
     theta: Any,
-    controls: Array | None = None,
+    controls: Controls | None = None,
     substeps: int = 1,
     solver: str = "broyden",
-) -> Array:
+) -> Orbit:
     """Integrate with a midpoint solver or "verlet". Each row of `controls` holds for one interval.
 
     The states are NaN from a step that fails.
     """
 
-    def interval(carry: Carry, inputs: Any) -> tuple[Carry, Array]:
+    def interval(carry: Carry, inputs: Any) -> tuple[Carry, Point]:
         substep = partial(_substep, field, theta, substeps, solver, inputs)
         carry = substep(0, carry) if substeps == 1 else jax.lax.fori_loop(0, substeps, substep, carry)
         return carry, carry[0]
@@ -68,11 +79,11 @@ def integrate(
 
 @compiled(static=("substeps", "solver"))
 def _piece(
-    field: Field, theta: Any, intervals: Any, carry: Carry, span: Array, substeps: int, solver: str
-) -> tuple[Carry, Array]:
+    field: Field, theta: Any, intervals: Any, carry: Carry, span: Indices, substeps: int, solver: str
+) -> tuple[Carry, Matrix]:
     """The substeps in `span`, counted through the intervals, and the latest state in each interval."""
 
-    def substep(count: Array, state: tuple[Carry, Array]) -> tuple[Carry, Array]:
+    def substep(count: Count, state: tuple[Carry, Matrix]) -> tuple[Carry, Matrix]:
         row, index = (count, 0) if substeps == 1 else (count // substeps, count % substeps)
         interval = jax.tree.map(lambda column: column[row], intervals)
         carry = _substep(field, theta, substeps, solver, interval, index, state[0])
@@ -84,13 +95,13 @@ def _piece(
 
 def integrate_in_pieces(
     field: Field,
-    x0: np.ndarray,
-    times: np.ndarray,
+    x0: Point[np.ndarray],
+    times: Times[np.ndarray],
     theta: Any,
-    controls: np.ndarray | None,
+    controls: Controls[np.ndarray] | None,
     substeps: int,
     solver: str,
-) -> np.ndarray:
+) -> Orbit[np.ndarray]:
     """The states of `integrate`, for arrays that are not traced.
 
     It can be interrupted, it stops at a failure, and one compilation serves any number of times.
@@ -120,6 +131,6 @@ def integrate_in_pieces(
     return states
 
 
-def first_failure(states: np.ndarray) -> int:
+def first_failure(states: Orbit[np.ndarray]) -> int:
     """The index of the first state that is not finite, or 0 if the last one is."""
     return 0 if np.isfinite(states[-1]).all() else max(1, int(np.argmin(np.isfinite(states).all(axis=1))))

@@ -19,7 +19,8 @@ import jax
 import jax.numpy as jnp
 from jax.scipy.sparse.linalg import gmres
 
-from sympdash.engine.arrays import Array, array_module
+from sympdash.engine.arrays import array_module
+from sympdash.engine.shapes import Array, Count, Flag, Matrix, Point, Scalar
 
 TOLERANCE = 1e-13
 SUPERLINEAR_SLACK = 2e-9
@@ -33,18 +34,18 @@ PREDICTOR_ORDER = {"fixed-point": 4, "broyden": 6}
 class SolverMemory(NamedTuple):
     """What a step hands to the next: backward differences of the velocity, and Broyden's matrix."""
 
-    differences: Array
-    steps: Array
-    inverse: Array | None
+    differences: Matrix
+    steps: Count
+    inverse: Matrix | None
 
 
-def initial_memory(x: Array, solver: str) -> SolverMemory:
+def initial_memory(x: Point, solver: str) -> SolverMemory:
     xp = array_module(x)
     inverse = xp.eye(len(x), dtype=x.dtype) if solver == "broyden" else None
     return SolverMemory(xp.zeros((PREDICTOR_ORDER.get(solver, 0), len(x)), x.dtype), xp.asarray(0), inverse)
 
 
-def _remember(memory: SolverMemory, velocity: Array, inverse: Array | None) -> SolverMemory:
+def _remember(memory: SolverMemory, velocity: Point, inverse: Matrix | None) -> SolverMemory:
     rows, difference = [], velocity
     for order, earlier in enumerate(memory.differences):
         rows.append(jnp.where(order <= memory.steps, difference, 0))
@@ -53,7 +54,7 @@ def _remember(memory: SolverMemory, velocity: Array, inverse: Array | None) -> S
 
 
 def assess(
-    x: Array, move: Array, correction: Array, earlier: Array, slack: float = 0.0
+    x: Point, move: Point, correction: Point, earlier: Scalar | float, slack: float = 0.0
 ) -> tuple[Array, Array]:
     """Whether a step's iteration has converged, and the relative size of its last correction.
 
@@ -69,13 +70,13 @@ def assess(
     return converged, error
 
 
-def _krylov_correction(field: Callable[[Array], Array], middle: Array, h: Array, residual: Array) -> Array:
+def _krylov_correction(field: Callable[[Point], Point], middle: Point, h: Scalar, residual: Point) -> Point:
     # With A = h/2 ∂f/∂x, (I − A)⁻¹ = (I + A)(I − A²)⁻¹. For a Hamiltonian field I − A² has positive
     # eigenvalues and does not mix the units of q and p, so restarted GMRES converges where it would stall.
     linear = jax.linearize(field, middle)[1]
     size = jnp.maximum(jnp.linalg.norm(residual), 1e-300)  # GMRES treats tiny vectors as zero.
 
-    def squared(v: Array) -> Array:
+    def squared(v: Point) -> Point:
         return v - h**2 / 4 * linear(linear(v))
 
     inner = gmres(squared, residual / size, tol=1e-6, restart=40, maxiter=50, solve_method="incremental")[0]
@@ -83,16 +84,16 @@ def _krylov_correction(field: Callable[[Array], Array], middle: Array, h: Array,
 
 
 class _Iterate(NamedTuple):
-    velocity: Array
-    inverse: Array | None
-    correction: Array
-    errors: tuple[Array, Array]  # Two back, because corrections alternate between q and p.
-    count: Array
-    converged: Array
+    velocity: Point
+    inverse: Matrix | None
+    correction: Point
+    errors: tuple[Scalar, Scalar]  # Two back, because corrections alternate between q and p.
+    iterations: Count
+    converged: Flag
 
 
 def midpoint_step(
-    field: Callable[[Array], Array], x: Array, h: Array, memory: SolverMemory, solver: str
+    field: Callable[[Point], Point], x: Point, h: Scalar, memory: SolverMemory, solver: str
 ) -> tuple[Array, SolverMemory, Array]:
     """The next state, the memory for the next step, and whether the solve converged."""
     slack = SUPERLINEAR_SLACK if solver == "broyden" else 0.0
@@ -109,16 +110,18 @@ def midpoint_step(
             correction, last = (inverse * correction).sum(axis=1), state.correction
             pivot = (last * (last - correction)).sum()
             # A secant through corrections at rounding level would spoil the matrix.
-            usable = (state.count > 0) & (state.errors[1] > 100 * TOLERANCE) & (pivot != 0)
+            usable = (state.iterations > 0) & (state.errors[1] > 100 * TOLERANCE) & (pivot != 0)
             gain = correction * jnp.where(usable, 1 / pivot, 0)
             inverse = inverse + gain[:, None] * (last[:, None] * inverse).sum(axis=0)
             correction = correction + gain * (last * correction).sum()
         velocity = state.velocity + correction
         converged, error = assess(x, h * velocity, h * correction, state.errors[0], slack)
-        return _Iterate(velocity, inverse, correction, (state.errors[1], error), state.count + 1, converged)
+        return _Iterate(
+            velocity, inverse, correction, (state.errors[1], error), state.iterations + 1, converged
+        )
 
-    def unfinished(state: _Iterate) -> Array:
-        return ~state.converged & (state.count < MAX_ITERATIONS[solver]) & ~jnp.isnan(state.errors[1])
+    def unfinished(state: _Iterate) -> Flag:
+        return ~state.converged & (state.iterations < MAX_ITERATIONS[solver]) & ~jnp.isnan(state.errors[1])
 
     guess = memory.differences.sum(axis=0)
     unknown = jnp.asarray(jnp.inf, x.dtype)

@@ -14,9 +14,10 @@ from scipy import sparse
 from scipy.linalg import lapack
 from scipy.sparse.linalg import splu
 
-from sympdash.engine.arrays import Array, array_module, finite_array
+from sympdash.engine.arrays import array_module, finite_array
 from sympdash.engine.errors import InputError
 from sympdash.engine.geometry.symplectic import halves
+from sympdash.engine.shapes import Vector
 
 Step = Callable[[np.ndarray, np.ndarray | None, np.ndarray], None]
 """step(states, sources, out) for a batch of states. `out` may be `states`."""
@@ -40,7 +41,7 @@ class QuadraticForm:
             matrix.data = finite_array(matrix.data, "A quadratic matrix")
             self.matrices.append(sparse.csr_array((matrix + matrix.T) / 2))
 
-    def coefficients(self, parameters: Mapping[str, Any]) -> Array:
+    def coefficients(self, parameters: Mapping[str, Any]) -> Vector:
         values = [c(**parameters) if callable(c) else c for c in self._coefficients]
         return array_module(*values).asarray(values, dtype=np.float64)
 

@@ -9,6 +9,7 @@ import numpy as np
 from sympdash.engine.arrays import finite_array
 from sympdash.engine.errors import InputError
 from sympdash.engine.options import Option
+from sympdash.engine.shapes import Indices, Times
 
 MAX_STEPS = 10_000_000
 SAME_TIME = 1e-4
@@ -16,7 +17,7 @@ SAME_TIME = 1e-4
 SUBSTEPS = Option("substeps", 1, "Integrator steps from one time to the next.", int, bounds=(1, 10_000))
 
 
-def check_times(values: Any) -> np.ndarray:
+def check_times(values: Any) -> Times[np.ndarray]:
     times = finite_array(values, "times")
     if times.ndim != 1 or len(times) < 2:
         raise InputError(f"times must be a list of two or more times, not an array of shape {times.shape}.")
@@ -28,7 +29,7 @@ def check_times(values: Any) -> np.ndarray:
     return times
 
 
-def even_step(times: np.ndarray, counts: np.ndarray | None = None) -> float | None:
+def even_step(times: Times[np.ndarray], counts: Indices[np.ndarray] | None = None) -> float | None:
     """The time step, if all steps are equal. `counts` is their number in each interval, if that is not one."""
     dt = (times[-1] - times[0]) / (len(times) - 1 if counts is None else counts.sum())
     rounding = 8 * np.spacing(max(abs(times[0]), abs(times[-1])))
@@ -36,7 +37,7 @@ def even_step(times: np.ndarray, counts: np.ndarray | None = None) -> float | No
     return float(dt) if np.abs(times[1:] - times[:-1] - expected).max() <= rounding else None
 
 
-def pieces(times: np.ndarray, longest: float) -> np.ndarray:
+def pieces(times: Times[np.ndarray], longest: float) -> Indices[np.ndarray]:
     """Into how many equal pieces each interval must be cut, so that none is longer than `longest`."""
     counts = np.maximum(1, np.ceil(np.diff(times) / longest - SAME_TIME))
     if counts.sum() > MAX_STEPS:
@@ -46,7 +47,7 @@ def pieces(times: np.ndarray, longest: float) -> np.ndarray:
     return counts.astype(int)
 
 
-def subdivided(times: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def subdivided(times: Times[np.ndarray], counts: Indices[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """The times with each interval cut into its count of pieces, and the places of the given times among them."""
     places = np.r_[0, counts.cumsum()]
     return np.interp(np.arange(places[-1] + 1), places, times), places

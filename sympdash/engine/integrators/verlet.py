@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from sympdash.engine.arrays import Array
 from sympdash.engine.geometry.symplectic import halves, join
+from sympdash.engine.shapes import Point, Scalar
 
 
-def verlet_step(field: Callable[[Array], Array], x: Array, h: Array) -> Array:
+def verlet_step(field: Callable[[Point], Point], x: Point, h: Scalar) -> Point:
     """Kick, drift, kick. The compiler drops the half of each field evaluation that is not used."""
     q, p = halves(x)
     p = p + h / 2 * halves(field(join(q, p)))[1]

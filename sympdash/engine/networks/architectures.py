@@ -1,4 +1,4 @@
-"""Networks built from a user's choices, and the one in the paper's figure 3."""
+"""Networks built from a user's choices, and the one in Brantner and Kraus's figure 3."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Autoencoders of the form (26) and (27), as a description apart from their weights."""
+"""Autoencoders of the form of Brantner and Kraus's (26) and (27), as a description apart from their weights."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 import jax
 import numpy as np
 
-from sympdash.engine.arrays import Array
 from sympdash.engine.geometry.stiefel import nearest_orthonormal
 from sympdash.engine.geometry.symplectic import halves, join
 from sympdash.engine.networks.layers import STIEFEL, Declared, GradientLayer, Layer, Shear
+from sympdash.engine.shapes import Amplitudes, Array, Latents
 
 Weights: TypeAlias = dict[str, list[dict[str, Array]]]
 """For each part ("decoder", "encoder", "hamiltonian"), each module's Flax parameters."""
@@ -36,17 +36,17 @@ def _weight_count(module: Declared) -> int:
 class InnerMap(Protocol):
     """From latent states to a linear stage's coordinates, and back. Equal ones share their compiled code."""
 
-    def decode(self, weights: Weights, z: Array) -> Array: ...
+    def decode(self, weights: Weights, z: Latents) -> Amplitudes: ...
 
-    def encode(self, weights: Weights, y: Array) -> Array: ...
+    def encode(self, weights: Weights, y: Amplitudes) -> Latents: ...
 
 
 @dataclass(frozen=True)
 class Identity:
-    def decode(self, weights: Weights, z: Array) -> Array:
+    def decode(self, weights: Weights, z: Latents) -> Amplitudes:
         return z
 
-    def encode(self, weights: Weights, y: Array) -> Array:
+    def encode(self, weights: Weights, y: Amplitudes) -> Latents:
         return y
 
 
@@ -72,17 +72,17 @@ class Autoencoder:
     def initial_weights(self, random: np.random.Generator) -> Weights:
         return {part: [m.initial_weights(random) for m in modules] for part, modules in self.parts.items()}
 
-    def decode(self, weights: Weights, z: Array) -> Array:
+    def decode(self, weights: Weights, z: Latents) -> Amplitudes:
         q, p = halves(z)
         for layer, own in zip(self.decoder, weights["decoder"], strict=True):
-            q, p = layer.apply({"params": own}, q, p)
+            q, p = layer.under(own)(q, p)
         return join(q, p)
 
-    def encode(self, weights: Weights, y: Array) -> Array:
+    def encode(self, weights: Weights, y: Amplitudes) -> Latents:
         layers, part = (self.decoder, "decoder") if self.encoder is None else (self.encoder, "encoder")
         q, p = halves(y)
         for layer, own in zip(layers[::-1], weights[part][::-1], strict=True):
-            q, p = layer.apply({"params": own}, q, p, inverse=True)
+            q, p = layer.under(own)(q, p, inverse=True)
         return join(q, p)
 
     def layers(self) -> tuple[tuple[LayerSummary, ...], tuple[LayerSummary, ...]]:

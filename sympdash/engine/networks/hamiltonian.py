@@ -5,9 +5,9 @@ from __future__ import annotations
 import flax.linen as nn
 import jax.numpy as jnp
 
-from sympdash.engine.arrays import Array
 from sympdash.engine.networks.layers import Weight, zeros
 from sympdash.engine.networks.perceptron import Perceptron
+from sympdash.engine.shapes import Latents, Scalar, Theta
 
 
 class HamiltonianNetwork(Perceptron):
@@ -19,6 +19,6 @@ class HamiltonianNetwork(Perceptron):
         weights = {"quadratic": Weight((inputs, inputs), zeros), "output": Weight((self.width,), zeros)}
         return weights | self.hidden_weights()
 
-    def __call__(self, z: Array, theta: Array) -> Array:
+    def __call__(self, z: Latents, theta: Theta) -> Scalar:
         inputs = jnp.concatenate([z, theta])
         return inputs @ self.weights["quadratic"] @ inputs / 2 + self.hidden(inputs) @ self.weights["output"]

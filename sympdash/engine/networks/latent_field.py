@@ -10,9 +10,9 @@ from typing import NamedTuple, Self, TypeAlias
 
 import jax
 
-from sympdash.engine.arrays import Array
 from sympdash.engine.geometry.symplectic import apply_j
 from sympdash.engine.networks.autoencoder import InnerMap, Weights
+from sympdash.engine.shapes import Amplitudes, Array, Inputs, Latents, Scalar, Theta
 
 Tangent: TypeAlias = Callable[[Array], Array]
 """The product with a decoder's Jacobian."""
@@ -23,8 +23,8 @@ class Dynamics(ABC):
 
     @abstractmethod
     def velocity(
-        self, z: Array, y: Array, tangent: Tangent, u: Array | None, theta: Array, t: Array
-    ) -> Array:
+        self, z: Latents, y: Amplitudes, tangent: Tangent, u: Inputs | None, theta: Theta, t: Scalar
+    ) -> Latents:
         """At the latent state z, which decodes to y."""
 
     @property
@@ -37,8 +37,8 @@ class Dynamics(ABC):
 
 
 class Velocities(NamedTuple):
-    latent: Array
-    decoded: Array
+    latent: Latents
+    decoded: Amplitudes
 
 
 @dataclass(frozen=True)
@@ -46,18 +46,18 @@ class LatentField:
     inner: InnerMap
 
     def velocities(
-        self, weights: Weights, dynamics: Dynamics, z: Array, u: Array | None, theta: Array, t: Array
+        self, weights: Weights, dynamics: Dynamics, z: Latents, u: Inputs | None, theta: Theta, t: Scalar
     ) -> Velocities:
         y, tangent = jax.linearize(partial(self.inner.decode, weights), z)
         velocity = dynamics.with_weights(weights).velocity(z, y, tangent, u, theta, t)
         return Velocities(velocity, tangent(velocity))
 
     def __call__(
-        self, weights: Weights, dynamics: Dynamics, z: Array, u: Array | None, theta: Array, t: Array
-    ) -> Array:
+        self, weights: Weights, dynamics: Dynamics, z: Latents, u: Inputs | None, theta: Theta, t: Scalar
+    ) -> Latents:
         return self.velocities(weights, dynamics, z, u, theta, t).latent
 
 
-def symplectic_pull_back(tangent: Tangent, z: Array, vector: Array) -> Array:
+def symplectic_pull_back(tangent: Tangent, z: Latents, vector: Amplitudes) -> Latents:
     """The symplectic inverse of a decoder's Jacobian times a vector, in one reverse pass and with no Jacobian."""
     return -apply_j(jax.linear_transpose(tangent, z)(apply_j(vector))[0])

@@ -9,15 +9,15 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from sympdash.engine.arrays import Array
 from sympdash.engine.networks.sine import sine
+from sympdash.engine.shapes import Array, Half
 
 ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
     "tanh": jnp.tanh,
@@ -69,8 +69,13 @@ class Declared(nn.Module):
         self.weights = {name: self.param(name, partial(_initialise, w)) for name, w in self.declare().items()}
 
     @nn.nowrap
-    def initial_weights(self, random: np.random.Generator) -> dict[str, np.ndarray]:
+    def initial_weights(self, random: np.random.Generator) -> dict[str, Array]:
         return {name: weight.draw(random, weight.shape) for name, weight in self.declare().items()}
+
+    @nn.nowrap
+    def under(self, weights: dict[str, Array]) -> Callable[..., Any]:
+        """The module as a function."""
+        return partial(self.apply, {"params": weights})
 
 
 class Layer(Declared):
@@ -92,7 +97,7 @@ class Shear(Layer):
 
     changes: str = "q"
 
-    def shift(self, x: Array) -> Array:
+    def shift(self, x: Half) -> Half:
         raise NotImplementedError
 
     def __call__(self, q: Array, p: Array, inverse: bool = False) -> tuple[Array, Array]:
@@ -101,7 +106,7 @@ class Shear(Layer):
 
 
 class GradientLayer(Shear):
-    """The shift Kᵀ diag(a) σ(Kx + b) of (25). It starts as the identity, or Glorot-uniform as in the paper."""
+    """The shift Kᵀ diag(a) σ(Kx + b) of Brantner and Kraus's (25). It starts as the identity, or Glorot-uniform."""
 
     kind: ClassVar[str] = "gradient"
     width: int = 64
@@ -121,13 +126,13 @@ class GradientLayer(Shear):
             "a": Weight((self.width,), a),
         }
 
-    def shift(self, x: Array) -> Array:
+    def shift(self, x: Half) -> Half:
         w = self.weights
         return (w["a"] * ACTIVATIONS[self.activation](x @ w["K"].T + w["b"])) @ w["K"]
 
 
 class LinearLayer(Shear):
-    """The shift Sx + b of (23), with S symmetric. The bias is as in the SympNets of Jin et al."""
+    """The shift Sx + b with S symmetric: Brantner and Kraus's (23), with the bias of Jin et al.'s SympNets."""
 
     kind: ClassVar[str] = "linear"
 
@@ -135,12 +140,12 @@ class LinearLayer(Shear):
     def declare(self) -> dict[str, Weight]:
         return {"S": Weight((self.half, self.half), zeros), "b": Weight((self.half,), zeros)}
 
-    def shift(self, x: Array) -> Array:
+    def shift(self, x: Half) -> Half:
         return x @ (self.weights["S"] + self.weights["S"].T) / 2 + self.weights["b"]
 
 
 class ActivationLayer(Shear):
-    """The shift diag(a) σ(x) of (24)."""
+    """The shift diag(a) σ(x) of Brantner and Kraus's (24)."""
 
     kind: ClassVar[str] = "activation"
     activation: str = "tanh"
@@ -149,7 +154,7 @@ class ActivationLayer(Shear):
     def declare(self) -> dict[str, Weight]:
         return {"a": Weight((self.half,), zeros)}
 
-    def shift(self, x: Array) -> Array:
+    def shift(self, x: Half) -> Half:
         return self.weights["a"] * ACTIVATIONS[self.activation](x)
 
 
@@ -163,13 +168,13 @@ class CouplingLayer(GradientLayer):
         weights = GradientLayer.declare(self)
         return {"K": weights["K"], "b": weights["b"], "W": Weight((self.width, self.half), weights["a"].draw)}
 
-    def shift(self, x: Array) -> Array:
+    def shift(self, x: Half) -> Half:
         w = self.weights
         return ACTIVATIONS[self.activation](x @ w["K"].T + w["b"]) @ w["W"]
 
 
 class PSDLayer(Layer):
-    """The cotangent lift (14) from `narrow` to `half` entries. Backward, it is the symplectic inverse."""
+    """The cotangent lift from `narrow` to `half` entries. Backward, it is the symplectic inverse."""
 
     kind: ClassVar[str] = "psd"
     narrow: int = 1

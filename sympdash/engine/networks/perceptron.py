@@ -8,8 +8,8 @@ import flax.linen as nn
 import jax.numpy as jnp
 import numpy as np
 
-from sympdash.engine.arrays import Array
 from sympdash.engine.networks.layers import Declared, Weight, normal
+from sympdash.engine.shapes import Array, Theta, Thetas, Vector
 
 
 class Perceptron(Declared):
@@ -29,7 +29,7 @@ class Perceptron(Declared):
             inputs = self.width
         return weights
 
-    def hidden(self, values: Array) -> Array:
+    def hidden(self, values: Vector) -> Vector:
         for index in range(self.depth):
             values = jnp.tanh(values @ self.weights[f"W{index}"] + self.weights[f"b{index}"])
         return values
@@ -38,11 +38,11 @@ class Perceptron(Declared):
 class ParameterScale(NamedTuple):
     """Brings the parameters of the data into [−1, 1]."""
 
-    centre: Array
-    radius: Array
+    centre: Theta
+    radius: Theta
 
     @classmethod
-    def of(cls, thetas: np.ndarray) -> ParameterScale:
+    def of(cls, thetas: Thetas) -> ParameterScale:
         low, high = thetas.min(axis=0), thetas.max(axis=0)
         return cls((low + high) / 2, np.where(high > low, (high - low) / 2, np.inf))
 

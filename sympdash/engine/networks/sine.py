@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from functools import cache
+from typing import Any
 
 import jax
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
-from sympdash.engine.arrays import Array
 from sympdash.engine.compiled import compiled
+from sympdash.engine.shapes import Array
 
 DEGREES = {"float32": 5, "float64": 10}
 """Enough for an error of a few units in the last place."""
@@ -25,6 +26,7 @@ def _coefficients(degree: int) -> list[float]:
 
 def _of_turns(turns: Array) -> Array:
     turns -= jax.lax.round(turns, jax.lax.RoundingMethod.TO_NEAREST_EVEN)
+    value: Any
     value, *rest = _coefficients(DEGREES[turns.dtype.name])
     square = turns * turns
     for coefficient in rest:

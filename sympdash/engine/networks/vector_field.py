@@ -9,11 +9,11 @@ import flax.linen as nn
 import jax.numpy as jnp
 from jax.tree_util import register_dataclass
 
-from sympdash.engine.arrays import Array
 from sympdash.engine.networks.autoencoder import Weights
 from sympdash.engine.networks.latent_field import Dynamics, Tangent
 from sympdash.engine.networks.layers import Weight, zeros
 from sympdash.engine.networks.perceptron import ParameterScale, Perceptron
+from sympdash.engine.shapes import Amplitudes, Array, Inputs, Latents, Point, Scalar, Theta
 
 
 class VectorFieldNetwork(Perceptron):
@@ -24,7 +24,7 @@ class VectorFieldNetwork(Perceptron):
         features = self.dim + self.parameters + self.width + 1
         return {"output": Weight((self.dim, features), zeros), **self.hidden_weights()}
 
-    def __call__(self, x: Array, theta: Array) -> Array:
+    def __call__(self, x: Point, theta: Theta) -> Point:
         inputs = jnp.concatenate([x, theta])
         return self.weights["output"] @ jnp.concatenate([inputs, self.hidden(inputs), jnp.ones(1)])
 
@@ -35,7 +35,7 @@ class LearnedField(Dynamics):
     network: VectorFieldNetwork = field(metadata={"static": True})
     own_weights: dict[str, Array]
     scale: ParameterScale
-    rate: Array
+    rate: Scalar
 
     @property
     def weights(self) -> Weights:
@@ -45,6 +45,6 @@ class LearnedField(Dynamics):
         return replace(self, own_weights=weights["field"][0])
 
     def velocity(
-        self, z: Array, y: Array, tangent: Tangent, u: Array | None, theta: Array, t: Array
-    ) -> Array:
-        return self.rate * self.network.apply({"params": self.own_weights}, z, self.scale(theta))
+        self, z: Latents, y: Amplitudes, tangent: Tangent, u: Inputs | None, theta: Theta, t: Scalar
+    ) -> Latents:
+        return self.rate * self.network.under(self.own_weights)(z, self.scale(theta))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import weakref
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from copy import copy
@@ -15,7 +16,8 @@ from sympdash.engine.data.sampling import Sampling
 from sympdash.engine.data.snapshots import Snapshots, sample
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import InputError, TrainingDiverged
-from sympdash.engine.options import check_options
+from sympdash.engine.help import option_help, taking
+from sympdash.engine.options import Option, check_options
 from sympdash.engine.reduction.methods import METHODS
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.progress import Progress
@@ -24,13 +26,45 @@ from sympdash.engine.reduction.run import RECIPE, Run, SystemRef
 SMALL_NUMBERS = 2**23
 
 
+def _methods_options() -> tuple[list[Option], dict[str, str]]:
+    """Every method's options, and for each name its meaning and its default in the methods that take it."""
+    takers = defaultdict[Option, dict[Any, list[str]]](lambda: defaultdict(list))
+    for method in METHODS.values():
+        for option, default in zip(method.options, method.resolve({}, True).values(), strict=True):
+            takers[option][default].append(method.name)
+    texts = defaultdict[str, str](str)
+    for option, by_default in takers.items():
+        defaults = "; ".join(f"{value!r} in {', '.join(names)}" for value, names in by_default.items())
+        texts[option.name] += f"{option_help(option)} By default {defaults}. "
+    return list(takers), texts
+
+
+@taking(*_methods_options())
 def training(
     data: Snapshots | System, method: str = "sae", dim: int = 4, seed: int = 0, **options: Any
 ) -> Iterator[Progress]:
-    """`reduce` as a generator of progress records. Bad input is refused at once, not at the first record."""
+    """`reduce` step by step, to watch it or to stop it early. Bad input is refused at once.
+
+    Args:
+        data: snapshots, or a system, whose default snapshots are then taken.
+        method: a name in `sd.METHODS`. "sae" is the symplectic autoencoder, and "psd" the usual linear rival.
+        dim: the latent dimension. It counts q and p, so it is even.
+        seed: the same seed gives the same model.
+
+    Returns:
+        An iterator of `Progress` records, a few each second. The last one's `best` is what `reduce` returns.
+
+    Example:
+        >>> for progress in sd.training(sd.LinearWave(nodes=32), "sae", dim=4):
+        ...     if progress.validation is not None and progress.validation < 0.2:
+        ...         break
+        >>> progress.best
+        ReducedModel('sae', dim=4, from 68)
+    """
     return _records(Run.describe(data, method, dim, seed, **options), data)
 
 
+@taking(*_methods_options())
 def reduce(
     data: Snapshots | System,
     method: str = "sae",
@@ -39,9 +73,26 @@ def reduce(
     on_progress: Callable[[Progress], Any] | None = None,
     **options: Any,
 ) -> ReducedModel:
-    """A reduced model of latent dimension `dim`, from snapshots or from a system's default ones.
+    """Build a reduced model from snapshots.
 
-    `options` are the method's, listed in `METHODS[method].options`. `on_progress` gets each `Progress`.
+    Args:
+        data: snapshots, or a system, whose default snapshots are then taken.
+        method: a name in `sd.METHODS`. "sae" is the symplectic autoencoder, and "psd" the usual linear rival.
+        dim: the latent dimension. It counts q and p, so it is even.
+        seed: the same seed gives the same model.
+        on_progress: called with each `Progress` record.
+
+    Returns:
+        A `ReducedModel`. Of a training, it is the checkpoint that did best on held-out trajectories.
+
+    Raises:
+        TrainingDiverged: the loss stopped being finite, or no checkpoint could be solved.
+
+    Example:
+        >>> data = sd.snapshots(sd.LinearWave())
+        >>> rom = sd.reduce(data, "psd", dim=30)
+        >>> round(rom.errors(mu=0.51).reduction, 2)
+        0.02
     """
     for progress in training(data, method, dim, seed, **options):
         if on_progress is not None:

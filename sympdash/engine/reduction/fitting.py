@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sympdash.engine.arrays import Array
 from sympdash.engine.data.references import ROUNDING
 from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.errors import InputError
@@ -31,6 +30,7 @@ from sympdash.engine.reduction.progress import Progress, trained
 from sympdash.engine.reduction.roll_out import rolled_out
 from sympdash.engine.reduction.stages import Stage
 from sympdash.engine.reduction.validation import Validation
+from sympdash.engine.shapes import Array
 from sympdash.engine.training.batches import lattice, shuffled
 from sympdash.engine.training.clock import ClockLoss, with_fast_features
 from sympdash.engine.training.loop import STRIDE, Plan
@@ -140,7 +140,7 @@ def fit_network(
     if learned:
         network, scale = HamiltonianNetwork(run.dim, len(data.parameters)), ParameterScale.of(data.thetas)
         weights = network.initial_weights(random)
-        dynamics = LearnedHamiltonian(_forcing(data, stage), network, weights, scale, np.float64(rate))
+        dynamics = LearnedHamiltonian(_forcing(data, stage), network, weights, scale, np.asarray(rate))
     else:
         dynamics = galerkin(data, stage, dynamics_kind == "symplectic")
     rom = ReducedModel(decoder, dynamics, origin)

@@ -16,6 +16,7 @@ from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import Diverged, InputError
 from sympdash.engine.geometry.symplectic import half_norms, halves
 from sympdash.engine.integrators.time_grid import pieces, subdivided
+from sympdash.engine.shapes import Controls, States, Theta, Times, Vector
 
 if TYPE_CHECKING:
     from sympdash.engine.reduction.model import ReducedModel
@@ -23,26 +24,32 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Errors:
-    """Relative errors in the system's own units. A figure that does not apply is None."""
+    """Relative errors in the system's own units, over a whole trajectory. A figure that does not apply is None.
+
+    Attributes:
+        projection: of the true states, encoded and decoded. It is Brantner and Kraus's (42).
+        projection_q: the same in q alone.
+        projection_p: the same in p alone.
+        symplectic_defect: the largest entry of DᵀJD − J along the solution, D being the Jacobian of `decode`.
+        reduction: of the decoded reduced solution, their (43). It is infinite if the solve diverged.
+        reduction_q: the same in q alone.
+        reduction_p: the same in p alone.
+        energy_drift: the largest change of H along the decoded solution, over the largest size of ∇Hᵀx/2 along the
+            true one. It does not apply under forcing, which changes H rightly.
+        diverged_at: the step at which the reduced solve failed.
+        motion: the worse of q and p, relative to what moves in each. No constant offset or uniform drift changes it.
+    """
 
     projection: float
-    """(42): encode and decode the true states."""
     projection_q: float
     projection_p: float
     symplectic_defect: float
-    """The largest entry of |DᵀJD − J| along the solution, D being the Jacobian of `decode`."""
     reduction: float | None = None
-    """(43): solve the reduced model and decode. It is infinite if the solve diverged."""
     reduction_q: float | None = None
     reduction_p: float | None = None
     energy_drift: float | None = None
-    """The largest change of H along the decoded solution, over the largest |∇Hᵀx|/2 along the true one.
-
-    It does not apply under forcing, which changes H rightly.
-    """
     diverged_at: int | None = None
     motion: float | None = None
-    """The worse of q and p, relative to what moves in each. No constant offset or uniform drift changes it."""
 
     @property
     def motion_differs(self) -> bool:
@@ -68,7 +75,7 @@ class Comparison:
     true_energy: np.ndarray | None = None
 
 
-def _drift(energy: np.ndarray, scales: np.ndarray) -> float | None:
+def _drift(energy: np.ndarray, scales: Vector[np.ndarray]) -> float | None:
     """None where the truth rests at an equilibrium, and so has no energy to compare with."""
     change, scale = np.abs(energy - energy[0]).max(), np.abs(scales).max()
     if not math.isfinite(change):
@@ -78,10 +85,10 @@ def _drift(energy: np.ndarray, scales: np.ndarray) -> float | None:
 
 def compare(
     rom: ReducedModel,
-    times: np.ndarray,
-    states: np.ndarray,
+    times: Times[np.ndarray],
+    states: States[np.ndarray],
     parameters: Mapping[str, Any],
-    controls: np.ndarray | None,
+    controls: Controls[np.ndarray] | None,
 ) -> Comparison:
     if states.shape[-1] != 2 * rom.size:
         raise InputError(
@@ -140,7 +147,7 @@ def errors(
 
 
 def _full_solve(
-    rom: ReducedModel, system: System, theta: np.ndarray, t_end: float | None, controls: Any
+    rom: ReducedModel, system: System, theta: Theta[np.ndarray], t_end: float | None, controls: Any
 ) -> Trajectory:
     """Over the model's times and every step between them, where thinned data would hide an error."""
     times = rom.times_until(t_end)

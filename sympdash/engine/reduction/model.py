@@ -8,13 +8,13 @@ import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import jax
 import numpy as np
 from jax.tree_util import Partial
 
-from sympdash.engine.arrays import Array, finite_array, finite_or_traced, is_traced, on_device
+from sympdash.engine.arrays import finite_array, finite_or_traced, is_traced, on_device
 from sympdash.engine.data.references import state_error
 from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.model import Model
@@ -32,6 +32,7 @@ from sympdash.engine.reduction.origin import Origin
 from sympdash.engine.reduction.saved import Saved, require
 from sympdash.engine.reduction.stages import CotangentLift, StageFit
 from sympdash.engine.reduction.starts import interpolate_starts
+from sympdash.engine.shapes import A, Array, Indices, Latents, Matrix, Point, Points, States, Theta
 from sympdash.engine.training.loop import Checkpoint, lowest_validation
 
 if TYPE_CHECKING:
@@ -47,7 +48,23 @@ NOTABLE_MOTION_MISS = 0.25
 class ReducedModel(Model):
     """What `reduce` and `load` return. It solves like the full model, with the same keywords.
 
-    `parameters` holds the range of the data that it was built from.
+    Attributes:
+        decoder: the map from latent states to states, with its encoder.
+        dynamics: what moves the latent state.
+        origin: what is kept of the data.
+        history: for each checkpoint of its training, the step, the loss and the validation error.
+        dim: the latent dimension.
+        method: the method's name.
+        parameters: the range of each in the data that it was built from.
+        run: the `Run` that makes it again.
+        linear_error: the projection error of the linear stage under a network, which is a floor on the model's.
+        singular_values: those of the snapshots.
+
+    Example:
+        >>> rom = sd.reduce(sd.LinearWave(), "psd", dim=10)
+        >>> run = rom.solve(mu=0.51)
+        >>> run.latent.shape, run.states.shape
+        ((200, 10), (200, 260))
     """
 
     encodes = True
@@ -133,7 +150,7 @@ class ReducedModel(Model):
     def longest_step(self) -> float:
         return self.origin.longest_step
 
-    def expected_miss(self, readings: np.ndarray) -> float | None:
+    def expected_miss(self, readings: Matrix[np.ndarray]) -> float | None:
         if math.isinf(lowest := lowest_validation(self.history)):
             return None
         relative_to = readings - readings.mean(axis=0) if self.validated_by == "motion" else readings
@@ -157,15 +174,15 @@ class ReducedModel(Model):
         """The encoder's and the decoder's layers in order, the linear stage included."""
         return self.decoder.layers()
 
-    def encode(self, states: Any) -> Array:
+    def encode(self, states: States[A]) -> Latents[A]:
         """Latent states, for states of any leading batch shape."""
         return self.to_latent(self.from_state(_vectors(states, 2 * self.size, "states")))
 
-    def decode(self, latent: Any) -> Array:
+    def decode(self, latent: Latents[A]) -> States[A]:
         """States, for latent states of any leading batch shape."""
         return self.to_state(_vectors(latent, self.dim, "latent") / self.stage.unit)
 
-    def hamiltonian(self, latent: Any, /, **parameters: Any) -> Array:
+    def hamiltonian(self, latent: Latents, /, **parameters: Any) -> Array:
         """The energy of latent states: H ∘ decode, or the learned one, which is known only up to a constant."""
         self.check_solvable()
         z = _vectors(latent, self.dim, "latent") / self.stage.unit
@@ -179,15 +196,29 @@ class ReducedModel(Model):
         controls: Any = None,
         **parameters: Any,
     ) -> measures.Errors:
-        """Errors against the full model at these parameters, or the worst of each over given trajectories."""
+        """Measure the model against the full one, or against given trajectories.
+
+        Args:
+            against: a trajectory or held-out snapshots, which bring their own parameters, times and controls.
+            t_end: the last time, by default that of the data.
+            controls: as in `solve`.
+            **parameters: the values at which to solve both models.
+
+        Returns:
+            `Errors`. Over several trajectories, each figure is the worst.
+        """
         return measures.errors(self, against, t_end, parameters, controls)
 
     def compare(self, truth: Trajectory) -> measures.Comparison:
-        """Solve from the first state of `truth` over its times, and measure the difference."""
+        """Solve from the first state of the trajectory `truth` over its times, and measure the difference.
+
+        Returns:
+            The `errors`, the `reduced` and `projected` trajectories, and `error_over_time`, `energy` and `true_energy`.
+        """
         return measures.compare(self, truth.times, truth.states, truth.parameters, truth.controls)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a model file, atomically."""
+        """Write a model file at `path`, atomically. `sd.load` reads it."""
         from sympdash.files.model_file import save
 
         save(self, path)
@@ -225,11 +256,11 @@ class ReducedModel(Model):
         own = self.stage.project(np.array([system.start(theta) for theta in origin.thetas]))
         return system if np.linalg.norm(own - origin.starts) <= SAME_START * np.linalg.norm(own) else None
 
-    def start(self, theta: Array) -> Array:
+    def start(self, theta: Theta[A]) -> Point[A]:
         system = self.starting_system
         return self._starts(theta) if system is None else self.from_state(system.start(theta))
 
-    def start_from(self, state: Array) -> Array:
+    def start_from(self, state: States[A]) -> Point[A]:
         x0 = self.from_state(state)
         if not is_traced(x0):
             found, typical = self.to_state(x0), self.origin.typical_motion
@@ -242,7 +273,7 @@ class ReducedModel(Model):
                 warnings.warn(PoorStart(text), stacklevel=3)
         return x0
 
-    def initial_error(self, theta: np.ndarray, state: np.ndarray | None) -> float:
+    def initial_error(self, theta: Theta[np.ndarray], state: States[np.ndarray] | None) -> float:
         origin, known = self.origin, 0.0
         if state is None and self.starting_system is not None:
             state = self.starting_system.start(theta)
@@ -253,23 +284,23 @@ class ReducedModel(Model):
         )
 
     @cached_property
-    def _starts(self) -> Callable[[Array], Array]:
+    def _starts(self) -> Callable[[A], A]:
         # In the latent space a moving pulse is a smooth curve, which in the stage's coordinates it is not.
         with jax.ensure_compile_time_eval():
             return interpolate_starts(self.origin.thetas, self.decoder.from_stage(self.origin.starts))
 
-    def from_state(self, state: Array) -> Array:
+    def from_state(self, state: States[A]) -> Points[A]:
         return self.decoder.from_stage(self.stage.project(state))
 
-    def to_state(self, x: Array) -> Array:
+    def to_state(self, x: Points[A]) -> States[A]:
         return self.stage.lift(self.decoder.to_stage(x))
 
-    def to_latent(self, x: Array) -> Array:
-        return x * self.stage.unit
+    def to_latent(self, x: Points[A]) -> Latents[A]:
+        return cast(A, x * self.stage.unit)
 
-    def observe(self, x: Array, indices: Array) -> Array:
+    def observe(self, x: Points[A], indices: Indices) -> A:
         offset = jax.numpy.asarray(self.stage.offset) if is_traced(indices) else self.stage.offset
-        return self.decoder.to_stage(x) @ self.stage.rows(indices).T + offset[indices]
+        return cast(A, self.decoder.to_stage(x) @ self.stage.rows(indices).T + offset[indices])
 
     def saved(self) -> Saved:
         history = [[c.step, c.loss, math.nan if c.validation is None else c.validation] for c in self.history]
@@ -311,7 +342,7 @@ class ReducedModel(Model):
         return f"ReducedModel({self.method!r}, dim={self.dim}, from {2 * self.size})"
 
 
-def _vectors(values: Any, length: int, name: str) -> Array:
+def _vectors(values: Any, length: int, name: str) -> Any:
     array = finite_or_traced(values, name)
     if array.shape[-1:] != (length,):
         raise InputError(

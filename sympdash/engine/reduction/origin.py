@@ -16,6 +16,7 @@ from sympdash.engine.dynamics.system import System
 from sympdash.engine.integrators.time_grid import check_times
 from sympdash.engine.reduction.saved import Saved, require
 from sympdash.engine.reduction.stages import Stage
+from sympdash.engine.shapes import Amplitudes, Thetas, Times, Vector
 
 if TYPE_CHECKING:
     from sympdash.engine.reduction.run import Run
@@ -29,15 +30,15 @@ class Origin:
     run: Run
     system: System | None
     names: tuple[str, ...]
-    thetas: np.ndarray
-    starts: np.ndarray
+    thetas: Thetas[np.ndarray]
+    starts: Amplitudes[np.ndarray]
     """The data's first states, in the stage's coordinates."""
     start_error: float
     """The stage's worst relative error on them."""
-    times: np.ndarray
+    times: Times[np.ndarray]
     longest_step: float
     substeps: int
-    typical_motion: np.ndarray
+    typical_motion: Vector[np.ndarray]
     """What errors are relative to where the truth is at rest."""
     held_out: bool = False
     """Whether training was validated on trajectories that it did not see."""

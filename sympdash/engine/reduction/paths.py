@@ -10,17 +10,18 @@ from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.model import check_numbers
 from sympdash.engine.integrators.time_grid import pieces, subdivided
 from sympdash.engine.reduction.stages import Stage
+from sympdash.engine.shapes import Controls, Indices, Orbits, Thetas, Times
 from sympdash.engine.training.losses import Samples
 
 
 class Paths(NamedTuple):
-    states: np.ndarray
-    times: np.ndarray
-    thetas: np.ndarray
-    controls: np.ndarray | None
+    states: Orbits[np.ndarray]
+    times: Times[np.ndarray]
+    thetas: Thetas[np.ndarray]
+    controls: Controls[np.ndarray] | None
 
     @classmethod
-    def of(cls, data: Snapshots, used: np.ndarray, y: np.ndarray, stage: Stage) -> Paths:
+    def of(cls, data: Snapshots, used: Indices[np.ndarray], y: Orbits[np.ndarray], stage: Stage) -> Paths:
         """From the `used` trajectories' coordinates `y`. A known system fills in where snapshots are far apart."""
         system, thetas = data.system, data.thetas[used]
         controls = None if data.controls is None else data.controls[used]

@@ -9,26 +9,35 @@ from typing import Any
 
 import numpy as np
 
-from sympdash.engine.arrays import Array
 from sympdash.engine.networks.autoencoder import Weights, restored
 from sympdash.engine.reduction.model import ReducedModel
+from sympdash.engine.shapes import Array
 from sympdash.engine.training.loop import Checkpoint, Plan, train
 
 
 @dataclass(frozen=True, eq=False)
 class Progress:
+    """What `training` yields, and `reduce` passes to `on_progress`.
+
+    Attributes:
+        step: optimiser steps so far.
+        steps: those that are planned.
+        seconds: the time spent.
+        remaining: estimated seconds to go, once there is a pace to judge by.
+        model: the model as it is now.
+        best: the checkpoint that would be kept if training stopped here.
+        done: whether this is the last record.
+        diverged: whether the loss has stopped being finite.
+    """
+
     step: int
     steps: int
     seconds: float
     remaining: float | None
-    """Estimated seconds to go, once there is a pace to judge by."""
     model: ReducedModel
-    """The model as it is now."""
     best: ReducedModel
-    """The checkpoint that would be kept if training stopped here."""
     done: bool
     diverged: bool = False
-    """Whether the loss has stopped being finite."""
 
     @classmethod
     def finished(cls, model: ReducedModel, seconds: float = 0.0) -> Progress:

@@ -93,10 +93,17 @@ class SystemRef:
 
 @dataclass(frozen=True)
 class Run:
-    """The cache key, the model file's metadata, a sweep's unit of work and the source of a script.
+    """How a model is made, as `rom.run` holds it: a cache key, a file's metadata and a sweep's unit of work.
 
-    The snapshots are named by `system` and `sampling`, or, where a user brought them, by the hash `data`.
-    `resolved` holds every option's value, so that no later change of a default changes what a run means.
+    Attributes:
+        system: a built-in system's name and settings, or the label and hash of a user's.
+        sampling: the parameter values at which that system is solved.
+        data: the hash of the snapshots, where a user brought them.
+        method: the method's name.
+        dim: the latent dimension.
+        seed: decides the first weights and the batches.
+        resolved: every option's value, so that no later change of a default changes what the run means.
+        recipe: the version of the methods.
     """
 
     system: SystemRef | None

@@ -13,6 +13,7 @@ from sympdash.engine.arrays import finite_array
 from sympdash.engine.networks.autoencoder import Weights
 from sympdash.engine.networks.layers import ACTIVATIONS, STIEFEL, Declared
 from sympdash.engine.options import Option
+from sympdash.engine.shapes import Matrix
 
 _MODULE_SETTINGS = {
     option.name: option
@@ -75,7 +76,7 @@ def require(condition: Any, problem: str) -> None:
         raise ValueError(problem)
 
 
-def require_orthonormal(name: str, columns: np.ndarray, duals: np.ndarray) -> None:
+def require_orthonormal(name: str, columns: Matrix, duals: Matrix) -> None:
     require(0 < columns.shape[1] <= len(columns), f"{name} has the wrong shape")
     require(np.abs(columns.T @ duals - np.eye(columns.shape[1])).max() < 1e-9, f"{name} is not orthonormal")
 

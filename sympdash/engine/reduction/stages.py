@@ -8,83 +8,84 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from jax.tree_util import register_dataclass
 
-from sympdash.engine.arrays import Array, array_module
+from sympdash.engine.arrays import array_module
 from sympdash.engine.geometry.symplectic import halves, j_times, join
 from sympdash.engine.reduction.saved import Saved, require, require_orthonormal
+from sympdash.engine.shapes import A, Amplitudes, Array, Indices, Matrix, Scalar, States, Vector
 
 
 class _Affine:
-    offset: Array
+    offset: Vector
 
-    def expand(self, y: Array) -> Array:
+    def expand(self, y: Amplitudes[A]) -> States[A]:
         """V y."""
         raise NotImplementedError
 
-    def restrict(self, v: Array) -> Array:
+    def restrict(self, v: States[A]) -> Amplitudes[A]:
         """The left inverse of V."""
         raise NotImplementedError
 
-    def lift(self, y: Array) -> Array:
-        x = self.expand(y)
+    def lift(self, y: Amplitudes[A]) -> States[A]:
+        x: Any = self.expand(y)
         x += self.offset
         return x
 
-    def project(self, x: Array) -> Array:
-        return self.restrict(x - self.offset)
+    def project(self, x: States[A]) -> Amplitudes[A]:
+        return cast(A, self.restrict(x - self.offset))
 
 
 @register_dataclass
 @dataclass(frozen=True, eq=False)
 class CotangentLift(_Affine):
-    """V = diag(scales[0] Φ, scales[1] Ψ) with ΦᵀΨ = I. Without `momentum_modes`, Ψ is Φ, as in (14)."""
+    """V = diag(scales[0] Φ, scales[1] Ψ) with ΦᵀΨ = I. Without `momentum_modes`, Ψ is Φ."""
 
-    modes: Array
-    scales: Array
-    offset: Array
-    momentum_modes: Array | None = None
+    modes: Matrix
+    scales: Vector
+    offset: Vector
+    momentum_modes: Matrix | None = None
 
     @property
     def dim(self) -> int:
         return 2 * self.modes.shape[1]
 
     @property
-    def unit(self) -> Array:
+    def unit(self) -> Scalar:
         return (self.scales[0] * self.scales[1]) ** 0.5
 
     @property
-    def pair(self) -> tuple[Array, Array]:
+    def pair(self) -> tuple[Matrix, Matrix]:
         """Φ and Ψ."""
         return self.modes, self.modes if self.momentum_modes is None else self.momentum_modes
 
-    def _apply(self, x: Array, for_q: Array, for_p: Array) -> Array:
+    def _apply(self, x: States[A], for_q: Matrix, for_p: Matrix) -> Array:
         if self.momentum_modes is None:  # One product for q and p together reads the modes once.
             return (x.reshape(-1, len(for_q)) @ for_q).reshape(*x.shape[:-1], 2 * for_q.shape[1])
         q, p = halves(x)
         return join(q @ for_q, p @ for_p)
 
     @property
-    def _factors(self) -> Array:
+    def _factors(self) -> Vector:
         return self.scales.repeat(self.dim // 2)
 
-    def expand(self, y: Array) -> Array:
-        return self._apply(y * self._factors, *(modes.T for modes in self.pair))
+    def expand(self, y: Amplitudes[A]) -> States[A]:
+        return cast(A, self._apply(y * self._factors, *(modes.T for modes in self.pair)))
 
-    def restrict(self, v: Array) -> Array:
-        return self._apply(v, *self.pair[::-1]) / self._factors
+    def restrict(self, v: States[A]) -> Amplitudes[A]:
+        return cast(A, self._apply(v, *self.pair[::-1]) / self._factors)
 
-    def rows(self, indices: Array) -> Array:
+    def rows(self, indices: Indices) -> Matrix:
         """Those rows of V."""
         size, xp = len(self.modes), array_module(indices, self.modes)
         of_q, of_p = (xp.asarray(modes)[indices % size] for modes in self.pair)
         in_q = (indices < size)[:, None]
         return join(of_q * in_q, of_p * ~in_q) * self._factors
 
-    def form(self) -> np.ndarray:
+    def form(self) -> Matrix:
         """VᵀJV."""
         corner = np.kron([[0, 1], [0, 0]], self.modes.T @ self.pair[1])
         return self.unit**2 * (corner - corner.T)
@@ -95,13 +96,13 @@ class CotangentLift(_Affine):
 class DenseBasis(_Affine):
     """Any V, with `dual`ᵀ as its left inverse."""
 
-    basis: Array
-    dual: Array
-    unit: Array
-    offset: Array
+    basis: Matrix
+    dual: Matrix
+    unit: Scalar
+    offset: Vector
 
     @classmethod
-    def scaled(cls, basis: Array, inverse: Array, scales: Array, offset: Array) -> DenseBasis:
+    def scaled(cls, basis: Matrix, inverse: Matrix, scales: Vector, offset: Vector) -> DenseBasis:
         """From a basis for states whose halves were divided by `scales`."""
         factors = np.repeat(scales, len(basis) // 2)[:, None]
         return cls(factors * basis, inverse.T / factors, np.sqrt(np.prod(scales)), offset)
@@ -110,16 +111,16 @@ class DenseBasis(_Affine):
     def dim(self) -> int:
         return self.basis.shape[1]
 
-    def expand(self, y: Array) -> Array:
-        return y @ self.basis.T
+    def expand(self, y: Amplitudes[A]) -> States[A]:
+        return cast(A, y @ self.basis.T)
 
-    def restrict(self, v: Array) -> Array:
-        return v @ self.dual
+    def restrict(self, v: States[A]) -> Amplitudes[A]:
+        return cast(A, v @ self.dual)
 
-    def rows(self, indices: Array) -> Array:
+    def rows(self, indices: Indices) -> Matrix:
         return array_module(indices, self.basis).asarray(self.basis)[indices]
 
-    def form(self) -> np.ndarray:
+    def form(self) -> Matrix:
         return self.basis.T @ j_times(self.basis)
 
 
@@ -131,12 +132,12 @@ class StageFit:
     """A stage, and how it fits its data."""
 
     stage: Stage
-    singular_values: np.ndarray
+    singular_values: Vector[np.ndarray]
     error: float | None = None
     """Its relative projection error, where a network was trained within it."""
 
     @cached_property
-    def form(self) -> np.ndarray:
+    def form(self) -> Matrix:
         """The symplectic form, pulled back through the stage as it really is."""
         return self.stage.form() / self.stage.unit**2
 

@@ -6,14 +6,15 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sympdash.engine.arrays import Array, array_module
+from sympdash.engine.arrays import array_module
 from sympdash.engine.errors import InputError
 from sympdash.engine.networks.perceptron import ParameterScale
+from sympdash.engine.shapes import A, Latents, Matrix, Thetas
 
 MAX_CENTRES = 2000
 
 
-def interpolate_starts(thetas: np.ndarray, starts: np.ndarray) -> Callable[[Array], Array]:
+def interpolate_starts(thetas: Thetas, starts: Latents) -> Callable[[A], A]:
     """A cubic polyharmonic spline through the starts, as a function of the parameters.
 
     For one parameter it is the natural cubic spline. SciPy's would do, but calibration must trace it.
@@ -29,7 +30,7 @@ def interpolate_starts(thetas: np.ndarray, starts: np.ndarray) -> Callable[[Arra
     kept = slice(None, None, -(-len(centres) // MAX_CENTRES))
     centres, values = centres[kept], starts[first][kept]
 
-    def features(at: Array) -> Array:
+    def features(at: Matrix) -> Matrix:
         xp = array_module(at)
         cubes = ((at[:, None] - centres) ** 2).sum(axis=-1) ** 1.5
         return xp.concatenate([cubes, xp.ones((len(at), 1)), at], axis=1)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from abc import abstractmethod
 from functools import cached_property
 from typing import Any, ClassVar
@@ -9,6 +10,7 @@ from typing import Any, ClassVar
 from sympdash.engine.dynamics.equations import Equations
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import InputError
+from sympdash.engine.help import option_help, parameter, with_section
 from sympdash.engine.options import Option, check_options
 
 
@@ -17,6 +19,12 @@ class BuiltinSystem(System):
 
     name: ClassVar[str]
     options: ClassVar[tuple[Option, ...]]
+    __signature__: ClassVar[inspect.Signature]
+
+    def __init_subclass__(cls) -> None:
+        settings = [parameter(option, inspect.Parameter.POSITIONAL_OR_KEYWORD) for option in cls.options]
+        cls.__signature__ = inspect.Signature(settings)
+        cls.__doc__ = with_section(cls, "Args", {option.name: option_help(option) for option in cls.options})
 
     def __init__(self, *leading: Any, **settings: Any) -> None:
         if len(leading) > len(self.options):

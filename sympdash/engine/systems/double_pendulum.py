@@ -4,16 +4,24 @@ from __future__ import annotations
 
 import jax.numpy as jnp
 
-from sympdash.engine.arrays import Array
 from sympdash.engine.dynamics.system import System
+from sympdash.engine.shapes import Half, Scalar
 
 GRAVITY = 9.81
 
 
 def double_pendulum(t_end: float = 10.0, steps: int = 1000) -> System:
-    """Two unit masses on unit rods, let go in line at `angle`. q holds the rods' angles from the vertical."""
+    """Two unit masses on unit rods, let go in line at the parameter `angle`, as an example of a Lagrangian.
 
-    def lagrangian(q: Array, v: Array, angle: Array) -> Array:
+    Args:
+        t_end: the last time.
+        steps: the number of time steps.
+
+    Returns:
+        A `System` whose q holds the rods' angles from the vertical.
+    """
+
+    def lagrangian(q: Half, v: Half, angle: Scalar) -> Scalar:
         kinetic = v[0] ** 2 + v[1] ** 2 / 2 + v[0] * v[1] * jnp.cos(q[0] - q[1])
         return kinetic + GRAVITY * (2 * jnp.cos(q[0]) + jnp.cos(q[1]))
 

@@ -8,13 +8,13 @@ import jax.numpy as jnp
 import numpy as np
 from scipy import sparse
 
-from sympdash.engine.arrays import Array
+from sympdash.engine.shapes import Half, Scalar
 from sympdash.engine.systems import parts
 from sympdash.engine.systems.builtin import BuiltinSystem
 
 
 class Membrane(BuiltinSystem):
-    """A bump at rest on [−½, ½]² with fixed edges, which spreads at speed μ. Nodes are stored row by row."""
+    """A bump at rest on [−½, ½]² with fixed edges, which spreads at speed `mu`. Nodes are stored row by row."""
 
     name = "membrane"
     label = "Membrane"
@@ -26,7 +26,7 @@ class Membrane(BuiltinSystem):
         bump = np.exp(-((x + 0.2) ** 2 + (y + 0.1) ** 2) / 0.01).ravel()
         line = sparse.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(nodes, nodes))
 
-        def hamiltonian(q: Array, p: Array, mu: Array) -> Array:
+        def hamiltonian(q: Half, p: Half, mu: Scalar) -> Scalar:
             framed = jnp.pad(q.reshape(nodes, nodes), 1)
             strain = sum(jnp.sum(jnp.diff(framed, axis=direction) ** 2) for direction in (0, 1))
             return (p @ p + (mu * (nodes + 1)) ** 2 * strain) / 2

@@ -1,4 +1,4 @@
-"""The two oscillators of the paper's section 3.1.2."""
+"""The two oscillators of Brantner and Kraus's section 3.1.2."""
 
 from __future__ import annotations
 

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sympdash.engine.arrays import Array, array_module
+from sympdash.engine.arrays import array_module
 from sympdash.engine.errors import InputError
 from sympdash.engine.options import Option
+from sympdash.engine.shapes import Scalar, Vector
 
 MAX_NODES = 1_000_000
 WAVE_SPEEDS = (5 / 12, 2 / 3)
@@ -23,12 +24,12 @@ def nodes_option(default: int, doc: str, most: int = MAX_NODES) -> Option:
     return Option("nodes", default, doc, int, bounds=(4, most))
 
 
-def pulse(xi: Array, mu: Array, sharpness: float) -> tuple[Array, Array]:
-    """The spline pulse of (39) to (41), and its exact slope."""
+def pulse(xi: Vector, mu: Scalar, sharpness: float) -> tuple[Vector, Vector]:
+    """The spline pulse of Brantner and Kraus's (39) to (41), and its exact slope."""
     xp = array_module(mu)
     signed = sharpness * mu * (xi + mu / 2)
-    outer, inner = xp.maximum(2 - abs(signed), 0), xp.maximum(1 - abs(signed), 0)
-    # Both branches of (39) at once, as a difference of truncated cubes.
+    outer, inner = xp.maximum(2 - xp.abs(signed), 0), xp.maximum(1 - xp.abs(signed), 0)
+    # Both of its branches at once, as a difference of truncated cubes.
     height = outer * outer * outer / 4 - inner * inner * inner
     return height, (3 * inner * inner - 0.75 * outer * outer) * xp.sign(signed) * sharpness * mu
 

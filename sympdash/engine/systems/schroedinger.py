@@ -8,13 +8,14 @@ import jax.numpy as jnp
 import numpy as np
 from scipy import sparse
 
-from sympdash.engine.arrays import Array, array_module
+from sympdash.engine.arrays import array_module
+from sympdash.engine.shapes import Half, Scalar
 from sympdash.engine.systems import parts
 from sympdash.engine.systems.builtin import BuiltinSystem
 
 
 class Schroedinger(BuiltinSystem):
-    """A soliton of speed μ: H = Σ |Δψ/Δx|²/2 − |ψ|⁴/4, periodic on [−20, 20). It is not separable."""
+    """A soliton of speed `mu`: H = Σ ‖Δψ/Δx‖²/2 − ‖ψ‖⁴/4, periodic on [−20, 20). It is not separable."""
 
     name = "schroedinger"
     label = "Schrödinger soliton"
@@ -25,11 +26,11 @@ class Schroedinger(BuiltinSystem):
         envelope = np.sqrt(2) / np.cosh(xi + 8)
         ring, identity = parts.neighbours(nodes, periodic=True), sparse.eye_array(nodes)
 
-        def hamiltonian(q: Array, p: Array, mu: Array) -> Array:
+        def hamiltonian(q: Half, p: Half, mu: Scalar) -> Scalar:
             slopes = ((q - jnp.roll(q, 1)) ** 2 + (p - jnp.roll(p, 1)) ** 2) / spacing**2
             return jnp.sum(slopes / 2 - (q**2 + p**2) ** 2 / 4)
 
-        def initial_state(mu: Array) -> tuple[Array, Array]:
+        def initial_state(mu: Scalar) -> tuple[Half, Half]:
             xp, phase = array_module(mu), mu * (xi + 8) / 2
             return envelope * xp.cos(phase), envelope * xp.sin(phase)
 

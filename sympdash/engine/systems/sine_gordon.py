@@ -8,13 +8,14 @@ import jax.numpy as jnp
 import numpy as np
 from scipy import sparse
 
-from sympdash.engine.arrays import Array, array_module
+from sympdash.engine.arrays import array_module
+from sympdash.engine.shapes import Half, Scalar
 from sympdash.engine.systems import parts
 from sympdash.engine.systems.builtin import BuiltinSystem
 
 
 class SineGordon(BuiltinSystem):
-    """A kink that moves at speed μ: H = Σ p²/2 + (Δq/Δx)²/2 + 1 − cos q on [−20, 20], with free ends."""
+    """A kink that moves at speed `mu`: H = Σ p²/2 + (Δq/Δx)²/2 + 1 − cos q on [−20, 20], with free ends."""
 
     name = "sine-gordon"
     label = "Sine-Gordon kink"
@@ -23,10 +24,10 @@ class SineGordon(BuiltinSystem):
     def declare(self, nodes: int) -> dict[str, Any]:
         xi, spacing = np.linspace(-20, 20, nodes, retstep=True)
 
-        def hamiltonian(q: Array, p: Array, mu: Array) -> Array:
+        def hamiltonian(q: Half, p: Half, mu: Scalar) -> Scalar:
             return p @ p / 2 + jnp.sum((jnp.diff(q) / spacing) ** 2) / 2 + jnp.sum(1 - jnp.cos(q))
 
-        def initial_state(mu: Array) -> tuple[Array, Array]:
+        def initial_state(mu: Scalar) -> tuple[Half, Half]:
             xp = array_module(mu)
             with np.errstate(all="ignore"):  # No kink moves at |μ| ≥ 1, and `solve` reports the NaN.
                 width = xp.sqrt(1 - mu**2)

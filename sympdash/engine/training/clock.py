@@ -14,10 +14,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from sympdash.engine.arrays import Array
 from sympdash.engine.geometry.symplectic import halves
 from sympdash.engine.networks.autoencoder import Weights
 from sympdash.engine.networks.latent_field import LatentField
+from sympdash.engine.shapes import Indices, Scalar
 from sympdash.engine.training.losses import LossData, relative_error
 
 SPEED = 0.6
@@ -32,7 +32,7 @@ class ClockLoss:
 
     latent: LatentField
 
-    def __call__(self, weights: Weights, data: LossData, batch: Array) -> Array:
+    def __call__(self, weights: Weights, data: LossData, batch: Indices) -> Scalar:
         network = self.latent.inner
         states, changes, lengths, times, instants, thetas, controls = data.samples.select(batch)
         velocity = jnp.array([[SPEED, 0]], states.dtype).repeat(len(batch), axis=0)

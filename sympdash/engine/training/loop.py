@@ -13,9 +13,9 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from sympdash.engine.arrays import Array
 from sympdash.engine.compiled import compiled
 from sympdash.engine.interruption import working_time
+from sympdash.engine.shapes import Array, Count, Scalar
 from sympdash.engine.training.optimizers import Optimizer
 
 STRIDE = 100
@@ -71,7 +71,7 @@ class _Carry(NamedTuple):
 
 
 @compiled(static=("optimizer",), options=QUICK_COMPILATION)
-def _initial_state(optimizer: Optimizer, weights: Any, rate: Array, steps: Array) -> optax.OptState:
+def _initial_state(optimizer: Optimizer, weights: Any, rate: Scalar, steps: Count) -> optax.OptState:
     return optimizer.build(rate, steps).init(weights)
 
 
@@ -82,15 +82,15 @@ def _descend(
     carry: _Carry,
     data: Any,
     batches: Array,
-    count: Array,
-    rate: Array,
-    steps: Array,
-    smoothing: Array,
+    count: Count,
+    rate: Scalar,
+    steps: Count,
+    smoothing: Scalar,
 ) -> tuple[_Carry, Array]:
     """One step for each of the first `count` batches."""
     transformation = optimizer.build(rate, steps)
 
-    def step(index: Array, state: Any) -> Any:
+    def step(index: Count, state: Any) -> Any:
         (weights, smoothed, moments), losses = state
         value, gradient = jax.value_and_grad(loss)(weights, data, batches[index])
         updates, moments = transformation.update(gradient, moments, weights)

@@ -8,41 +8,41 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 
-from sympdash.engine.arrays import Array
 from sympdash.engine.geometry.symplectic import symplectic_residual
 from sympdash.engine.networks.autoencoder import Weights
 from sympdash.engine.networks.latent_field import Dynamics, LatentField
+from sympdash.engine.shapes import Array, Indices, Latents, Matrix, Scalar, Vector
 
 
 class Samples(NamedTuple):
     """One row for each sample, in the coordinates of the network's output."""
 
-    states: Array
-    changes: Array
+    states: Matrix
+    changes: Matrix
     """Over one step of the solver."""
-    lengths: Array
+    lengths: Matrix
     """A column of those steps' lengths, times the data's typical rate."""
-    times: Array
+    times: Matrix
     """A column of the times from the middle of the data, scaled in the same way."""
-    instants: Array
+    instants: Vector
     """The times in the middle of the steps, as the field takes them."""
-    thetas: Array
-    controls: Array | None
+    thetas: Matrix
+    controls: Matrix | None
 
-    def select(self, batch: Array) -> Samples:
+    def select(self, batch: Indices) -> Samples:
         return jax.tree.map(lambda column: column[batch], self)
 
 
 class LossData(NamedTuple):
     samples: Samples
     dynamics: Dynamics
-    rate: Array
+    rate: Scalar
     """The data's typical speed."""
-    dynamics_weight: Array
-    penalty_weight: Array
+    dynamics_weight: Scalar
+    penalty_weight: Scalar
 
 
-def relative_error(error: Array, reference: Array) -> Array:
+def relative_error(error: Array, reference: Array) -> Scalar:
     tiny = jnp.finfo(error.dtype).tiny  # Keeps the root's gradient finite at a perfect fit.
     return jnp.sqrt(jnp.sum(error**2) / (jnp.sum(reference**2) + tiny) + tiny**0.5)
 
@@ -62,9 +62,10 @@ class Loss:
     dynamics: bool
     penalty: bool
 
-    def __call__(self, weights: Weights, data: LossData, batch: Array) -> Array:
+    def __call__(self, weights: Weights, data: LossData, batch: Indices) -> Scalar:
         network = self.latent.inner
         states, changes, lengths, _, instants, thetas, controls = data.samples.select(batch)
+        z: Latents
         if self.dynamics:
             z, later = jnp.split(network.encode(weights, jnp.concatenate([states, states + changes])), 2)
             velocities = jax.vmap(self.latent.velocities, (None, None, 0, 0, 0, 0))(
@@ -76,7 +77,7 @@ class Loss:
                 for velocity, change in pairs
             )
         else:
-            z, loss = network.encode(weights, states), 0
+            z, loss = network.encode(weights, states), jnp.zeros((), states.dtype)
         loss += relative_error(network.decode(weights, z) - states, states)
         if self.penalty:
             jacobians = jax.vmap(jax.jacfwd(lambda z: network.decode(weights, z)))(z)

@@ -8,11 +8,11 @@ import jax
 import jax.numpy as jnp
 import optax
 
-from sympdash.engine.arrays import Array
 from sympdash.engine.errors import InputError
 from sympdash.engine.geometry import stiefel
 from sympdash.engine.networks.autoencoder import is_stiefel
 from sympdash.engine.options import Option
+from sympdash.engine.shapes import Array, Matrix
 
 RETRACTION = Option("retraction", "cayley", "How a step returns to the manifold.", str, stiefel.RETRACTIONS)
 RESTORE_EVERY = 50
@@ -64,8 +64,8 @@ def _following(optimizer: optax.GradientTransformation) -> optax.GradientTransfo
         state = optimizer.init(params)
         return state._replace(frames=jax.tree.map(stiefel.move_frame, state.frames, params))
 
-    def follow(frame: Array, point: Array) -> Array:
-        replaced = abs(frame[:, : point.shape[1]] - point).max() > 4 * jnp.finfo(point.dtype).eps
+    def follow(frame: Matrix, point: Matrix) -> Matrix:
+        replaced = jnp.abs(frame[:, : point.shape[1]] - point).max() > 4 * jnp.finfo(point.dtype).eps
         return jax.lax.cond(replaced, stiefel.move_frame, _same_frame, frame, point)
 
     def update(gradients: Any, state: StiefelState, params: Any = None) -> tuple[Any, StiefelState]:
@@ -79,7 +79,7 @@ def _following(optimizer: optax.GradientTransformation) -> optax.GradientTransfo
     return optax.GradientTransformation(init, update)
 
 
-def _same_frame(frame: Array, point: Array) -> Array:
+def _same_frame(frame: Matrix, point: Matrix) -> Matrix:
     return frame
 
 
@@ -116,10 +116,22 @@ def manifold_adam(
     mu_dtype: Any = None,
     nesterov: bool = False,
 ) -> optax.GradientTransformation:
-    """`optax.adam`, with every weight named "stiefel" kept on the Stiefel manifold.
+    """`optax.adam`, with every weight named "stiefel" kept on the Stiefel manifold of orthonormal columns.
 
-    >>> optimizer = manifold_adam(1e-2, retraction="geodesic")
-    >>> state = optimizer.init({"stiefel": jnp.eye(5, 2), "bias": jnp.zeros(5)})
+    `learning_rate`, `b1`, `b2`, `eps`, `eps_root`, `mu_dtype` and `nesterov` are those of `optax.adam`.
+
+    Args:
+        retraction: how a step returns to the manifold: "cayley" or "geodesic".
+
+    Returns:
+        An optax transformation. Its `update` needs the weights, and nothing may rescale its result.
+
+    Example:
+        >>> weights, optimizer = {"stiefel": jnp.eye(5, 2)}, sd.manifold_adam(0.1)
+        >>> steps, state = optimizer.update({"stiefel": jnp.ones((5, 2))}, optimizer.init(weights), weights)
+        >>> moved = weights["stiefel"] + steps["stiefel"]
+        >>> np.allclose(moved.T @ moved, np.eye(2))
+        True
     """
     adam = optax.adam(learning_rate, b1, b2, eps, eps_root, mu_dtype, nesterov=nesterov)
     return with_stiefel(adam, _following(on_stiefel(adam, retraction)))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import jax.numpy as jnp
 import optax
 
-from sympdash.engine.arrays import Array
+from sympdash.engine.shapes import Count, Scalar
 from sympdash.engine.training.manifold import on_stiefel, with_stiefel
 from sympdash.engine.training.soap import scale_by_soap
 
@@ -30,8 +30,8 @@ class Optimizer:
     stiefel_share: float = 0.1
     """Of SOAP's rate. A step on a Stiefel weight moves every later layer's input at once."""
 
-    def build(self, peak: Array, steps: Array) -> optax.GradientTransformation:
-        def rate(count: Array) -> Array:
+    def build(self, peak: Scalar, steps: Count) -> optax.GradientTransformation:
+        def rate(count: Count) -> Scalar:
             if self.schedule == "constant":
                 return peak
             done = count / steps

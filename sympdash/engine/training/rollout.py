@@ -13,10 +13,10 @@ from jax.tree_util import Partial
 
 from sympdash.engine.adjoint.problem import CostProblem
 from sympdash.engine.adjoint.rule import differentiable_solve
-from sympdash.engine.arrays import Array
 from sympdash.engine.integrators.steppers.iterative import solvers_for
 from sympdash.engine.networks.autoencoder import Weights
 from sympdash.engine.networks.latent_field import Dynamics, LatentField
+from sympdash.engine.shapes import Array, Count, Indices, Matrix, Scalar, Thetas, Times
 from sympdash.engine.training.batches import lattice
 from sympdash.engine.training.losses import relative_error
 
@@ -25,8 +25,8 @@ class Trajectories(NamedTuple):
     """Whole trajectories in the coordinates of the network's output, in float64 as the integrator needs."""
 
     states: Array
-    times: Array
-    thetas: Array
+    times: Times
+    thetas: Thetas
     controls: Array | None
     dynamics: Dynamics
 
@@ -48,8 +48,8 @@ class RolloutLoss:
     def _places(self, data: Trajectories) -> int:
         return len(data.times) + self.window - 2
 
-    def __call__(self, weights: Weights, data: Trajectories, batch: Array) -> Array:
-        def roll_out(sample: Array) -> tuple[Array, Array]:
+    def __call__(self, weights: Weights, data: Trajectories, batch: Indices) -> Scalar:
+        def roll_out(sample: Count) -> tuple[Matrix, Matrix]:
             trajectory, place = divmod(sample, self._places(data))
             # Windows that would hang over an end are moved inside, or the ends would hardly ever be seen.
             first = jnp.clip(place - self.window + 1, 0, len(data.times) - 1 - self.window)

@@ -15,7 +15,7 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from sympdash.engine.arrays import Array
+from sympdash.engine.shapes import Array, Count
 
 MOMENTUM = 0.95
 MEMORY = 0.99
@@ -99,7 +99,7 @@ def _no_moments(stack: Array) -> Moments:
     return Moments(zeros, zeros, jax.tree.map(jnp.zeros_like, (left, right)), (left, right))
 
 
-def _step(gradient: Array, past: Moments, count: Array) -> tuple[Array, Moments]:
+def _step(gradient: Array, past: Moments, count: Count) -> tuple[Array, Moments]:
     mean = MOMENTUM * past.mean + (1 - MOMENTUM) * gradient
     squares = MEMORY * past.squares + (1 - MEMORY) * _rotate(gradient, past.bases) ** 2
     left, right = (

@@ -98,7 +98,12 @@ def _in_python(name: str, value: Any) -> str:
 
 
 class AmbiguousLayout(InputError):
-    """A file that can be read in more than one way."""
+    """A file that can be read in more than one way.
+
+    Attributes:
+        file: its name.
+        questions: each with its `text` and its `choices`, whose `options` are for `read_snapshots`.
+    """
 
     def __init__(self, file: str, questions: Sequence[Question]) -> None:
         self.file, self.questions = file, tuple(questions)

@@ -9,11 +9,19 @@ from typing import IO, Any
 
 from sympdash.engine.dynamics.model import MAX_NUMBERS
 from sympdash.engine.errors import InputError, cause
+from sympdash.engine.help import taking
 from sympdash.engine.options import Option
 from sympdash.files.snapshots.arrangement import Arrangement
 from sympdash.files.snapshots.contents import Budget, Contents
 from sympdash.files.snapshots.file_snapshots import FileSnapshots
-from sympdash.files.snapshots.layout import AmbiguousLayout, Layout, Question, WrongLayout, check_layout
+from sympdash.files.snapshots.layout import (
+    LAYOUT,
+    AmbiguousLayout,
+    Layout,
+    Question,
+    WrongLayout,
+    check_layout,
+)
 from sympdash.files.snapshots.table import numbered_columns, oriented
 from sympdash.files.snapshots.text import read_text
 
@@ -27,6 +35,7 @@ _BINARY = {
     **dict.fromkeys((".h5", ".hdf5", ".jld2", ".h5md", ".nc", ".nc4"), ("hdf5", "read_hdf5")),
 }
 SUFFIXES = (*_BINARY, *_TEXT)
+_PARAMETERS = 'The names to read, as ["mu"], or the values, as {"mu": [0.4, 0.5]}.'
 _CHANGE_THE_NUMBERS = ("decimal", "header", "states")
 
 
@@ -50,22 +59,28 @@ class Reading:
         return self.problem is not None and not excused
 
 
+@taking([*LAYOUT, Option("parameters", None, _PARAMETERS, dict)])
 def read_snapshots(
     path: str | os.PathLike[str], *, max_bytes: int = MAX_BYTES, **layout: Any
 ) -> FileSnapshots:
-    """Snapshots from an npz, npy, HDF5, NetCDF-4, MATLAB or CSV file.
+    """Read snapshots from an npz, npy, HDF5, NetCDF-4, MATLAB or CSV file.
 
-    Names and shapes settle the layout where they can. Otherwise the error lists the choices, as options:
+    Names and shapes settle the layout where they can. `times` may also be the times themselves.
 
     Args:
-        states, q, p: the arrays or columns of the states, or those of q and p, as "u", "x,y,z" or "u*".
-        order: "stacked", "interleaved" or "by_node".
-        times: the name of the times, the times themselves, or "first" for a table's first column or row.
-        dt: the step of evenly spaced times.
-        time_axis, trajectory_axis, one_trajectory: which axis is which.
-        parameters: the names to read, as ["mu"], or the values, as {"mu": [0.4, 0.5]}.
-        decimal, header: a CSV file's decimal mark, and whether its first row only numbers the columns.
+        path: the file.
         max_bytes: the largest size of the file, and of its numbers as float64.
+
+    Returns:
+        `Snapshots`, whose `notes` say what was taken for what, and what was left out.
+
+    Raises:
+        AmbiguousLayout: a second reading is possible. The message lists the choices, as options.
+
+    Example:
+        >>> sd.save_trajectories("wave.csv", sd.LinearWave(nodes=8).solve(mu=0.5))
+        >>> sd.read_snapshots("wave.csv").summary()
+        'One trajectory of 200 states with 20 entries; t from 0 to 1, mu = 0.5.'
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"read_snapshots takes the path of a file, not {type(path).__name__}.")

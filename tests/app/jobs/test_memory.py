@@ -8,7 +8,6 @@ import weakref
 
 import numpy as np
 import pytest
-from sympdash.engine.reduction.scaled import Scaled
 
 import sympdash as sd
 from sympdash.app.jobs import memo as memo_module
@@ -27,6 +26,7 @@ from sympdash.engine.data.sampling import Sampling
 from sympdash.engine.data.snapshots import sample
 from sympdash.engine.interruption import interruption_point
 from sympdash.engine.reduction.api import run_training
+from sympdash.engine.reduction.bases.scaled import ScaledSnapshots
 
 PATIENCE = 300
 WAVE = sd.LinearWave(nodes=16)
@@ -152,7 +152,7 @@ def test_stopped_work_frees_its_snapshots_without_waiting_for_the_garbage_collec
         while True:
             interruption_point()
 
-    monkeypatch.setattr(Scaled, "state_modes", endless_svd)
+    monkeypatch.setattr(ScaledSnapshots, "state_modes", endless_svd)
     monkeypatch.setattr(memo_module, "MEMO", Memo(1000))
     bench.settings.system_settings = {"nodes": 31}
     gc.disable()

@@ -13,6 +13,7 @@ from sympdash.engine.integrators.steppers.iterative import Iterative, Verlet
 from sympdash.engine.integrators.steppers.sparse_newton import SparseNewton
 from sympdash.engine.integrators.steppers.stepper import Solves, Stepper
 from sympdash.engine.integrators.time_grid import even_step
+from sympdash.engine.shapes import Controls, Orbits, Points, Thetas, Times
 
 if TYPE_CHECKING:
     from sympdash.engine.dynamics.model import Model
@@ -42,12 +43,12 @@ def steppers_for(model: Model, even: bool, integrator: str = "midpoint") -> list
 
 def advance(
     model: Model,
-    starts: np.ndarray,
-    times: np.ndarray,
-    thetas: np.ndarray,
-    controls: np.ndarray | None,
+    starts: Points[np.ndarray],
+    times: Times[np.ndarray],
+    thetas: Thetas[np.ndarray],
+    controls: Controls[np.ndarray] | None,
     integrator: str = "midpoint",
-) -> np.ndarray:
+) -> Orbits[np.ndarray]:
     """Solutions from each of the `starts`, in `substeps` steps from each time to the next, however far that is.
 
     A solve that fails is left to the next stepper. Its failure counts, since a less robust one that got further

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sympdash.engine.integrators.steppers.stepper import Solves, Stepper
+from sympdash.engine.shapes import Matrix, Orbit, Point
 
 if TYPE_CHECKING:
     from sympdash.engine.dynamics.model import Model
@@ -29,8 +30,13 @@ class Dense(Stepper):
 
 
 def dense_midpoint(
-    matrix: np.ndarray, x0: np.ndarray, dt: float, steps: int, substeps: int, sources: np.ndarray | None
-) -> np.ndarray:
+    matrix: Matrix[np.ndarray],
+    x0: Point[np.ndarray],
+    dt: float,
+    steps: int,
+    substeps: int,
+    sources: Matrix[np.ndarray] | None,
+) -> Orbit[np.ndarray]:
     """The states of a small system ẋ = A x + b, where row k of `sources` is b on interval k."""
     h, identity = dt / substeps, np.eye(len(x0))
     states = np.full((steps + 1, len(x0)), np.nan)

@@ -10,12 +10,12 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from sympdash.engine.arrays import Array
 from sympdash.engine.compiled import compiled
 from sympdash.engine.integrators.integrate import Field
 from sympdash.engine.integrators.midpoint import MAX_ITERATIONS, assess
 from sympdash.engine.integrators.steppers.stepper import SMALL_DIMENSION, Solves, Stepper
 from sympdash.engine.interruption import interruption_point, slow_property
+from sympdash.engine.shapes import Controls, Inputs, Matrix, Orbit, Point, Theta, Times
 
 if TYPE_CHECKING:
     from sympdash.engine.dynamics.model import Model
@@ -25,12 +25,12 @@ CONTRACTION = 0.2
 
 
 @compiled
-def _evaluate(field: Field, x: Array, u: Array | None, theta: Array, t: float) -> Array:
+def _evaluate(field: Field, x: Point, u: Inputs | None, theta: Theta, t: float) -> Point:
     return field(x, u, theta, t)
 
 
 @compiled
-def _derivatives(field: Field, x: Array, theta: Array, t: float, directions: Array) -> Array:
+def _derivatives(field: Field, x: Point, theta: Theta, t: float, directions: Matrix) -> Matrix:
     return jax.vmap(jax.linearize(lambda x: field(x, None, theta, t), x)[1])(directions)
 
 
@@ -53,7 +53,9 @@ class SparseJacobian:
         rows, columns = pattern.nonzero()
         return rows, columns, groups[columns], (groups == np.arange(groups.max() + 1)[:, None]).astype(float)
 
-    def __call__(self, field: Field, x: np.ndarray, theta: np.ndarray, t: float) -> sparse.csc_array:
+    def __call__(
+        self, field: Field, x: Point[np.ndarray], theta: Theta[np.ndarray], t: float
+    ) -> sparse.csc_array:
         rows, columns, groups, directions = self._groups
         entries = np.asarray(_derivatives(field, x, theta, t, directions))[groups, rows]
         return sparse.csc_array((entries, (rows, columns)), shape=(len(x), len(x)))
@@ -74,17 +76,17 @@ class SparseNewton(Stepper):
 def _sparse_midpoint(
     field: Field,
     jacobian: SparseJacobian,
-    x0: np.ndarray,
-    times: np.ndarray,
-    theta: np.ndarray,
-    controls: np.ndarray | None,
+    x0: Point[np.ndarray],
+    times: Times[np.ndarray],
+    theta: Theta[np.ndarray],
+    controls: Controls[np.ndarray] | None,
     substeps: int,
-) -> np.ndarray:
+) -> Orbit[np.ndarray]:
     """The state at each time, NaN from the first step that fails."""
     identity = sparse.eye_array(len(x0), format="csc")
     factors = None
 
-    def step(x: np.ndarray, u: np.ndarray | None, t: float, h: float) -> np.ndarray | None:
+    def step(x: Point[np.ndarray], u: Inputs[np.ndarray] | None, t: float, h: float) -> np.ndarray | None:
         nonlocal factors
         velocity, errors = np.zeros_like(x), [np.inf, np.inf]
         for _ in range(MAX_ITERATIONS["newton"]):
@@ -104,7 +106,7 @@ def _sparse_midpoint(
                 return None
             if error > CONTRACTION * errors[-1]:
                 factors = None
-            errors.append(error)
+            errors.append(float(error))
         return None
 
     states = np.full((len(times), len(x0)), np.nan)

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from sympdash.engine.shapes import Controls, Orbits, Thetas, Times
+
 if TYPE_CHECKING:
     from sympdash.engine.dynamics.model import Model
 
@@ -17,12 +19,12 @@ SMALL_DIMENSION = 32
 class Solves(NamedTuple):
     """Solves that share their times. A stepper fills `states[:, 1:]`, with NaN from a step that fails."""
 
-    states: np.ndarray
-    times: np.ndarray
+    states: Orbits[np.ndarray]
+    times: Times[np.ndarray]
     step: float | None
     """From each time to the next, if they are evenly spaced."""
-    thetas: np.ndarray
-    controls: np.ndarray | None
+    thetas: Thetas[np.ndarray]
+    controls: Controls[np.ndarray] | None
 
     def select(self, rows: slice) -> Solves:
         """Some of the solves, whose states are a view of these."""

@@ -17,6 +17,7 @@ from sympdash.engine.data.svd import Spectrum, leading_modes
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.geometry.symplectic import halves, join
 from sympdash.engine.reduction.bases.scaled import ScaledSnapshots
+from sympdash.engine.shapes import Matrix, Theta
 
 SMALL_MOMENTUM = 1e-5
 """Of the data's. Any smooth kinetic energy is quadratic there."""
@@ -34,7 +35,7 @@ class Modes(NamedTuple):
     """Φ in the spectrum's vectors, and Ψ with ΦᵀΨ = I. Their leading columns form such a pair too."""
 
     spectrum: Spectrum
-    momentum_modes: np.ndarray | None
+    momentum_modes: Matrix[np.ndarray] | None
     """None where they are Φ itself."""
 
 
@@ -47,7 +48,7 @@ def mass_modes(data: ScaledSnapshots, count: int) -> Modes | None:
     return None if inverse_mass is None else _from_system(data, count, inverse_mass)
 
 
-def uneven_inverse_mass(system: System, states: np.ndarray, theta: np.ndarray) -> Rows | None:
+def uneven_inverse_mass(system: System, states: np.ndarray, theta: Theta[np.ndarray]) -> Rows | None:
     """M⁻¹ for rows of momenta, if H = T(p) + V(q) at these states and M is not a multiple of the identity."""
     (q, other_q), scale = halves(states[[0, -1]])[0], SMALL_MOMENTUM * (np.abs(halves(states)[1]).max() or 1)
 
@@ -144,7 +145,7 @@ def _position_modes(
     return leading_modes(blocks, (2 * data.count, data.size), count)
 
 
-def _normalised(spectrum: Spectrum, modes: np.ndarray, momenta: np.ndarray) -> Modes | None:
+def _normalised(spectrum: Spectrum, modes: Matrix[np.ndarray], momenta: np.ndarray) -> Modes | None:
     """Gram–Schmidt in the mass norm, for as many modes as that norm is positive on."""
     factor, failed_at = lapack.dpotrf(modes.T @ momenta, lower=True)
     kept = failed_at - 1 if failed_at else len(factor)

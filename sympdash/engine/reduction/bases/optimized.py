@@ -1,4 +1,4 @@
-"""CostProblem (13): the best linear symplectic basis, by descent on the symplectic Stiefel manifold."""
+"""CostThe best linear symplectic basis, Brantner and Kraus's (13), by descent on the symplectic Stiefel manifold."""
 
 from __future__ import annotations
 
@@ -16,13 +16,14 @@ from sympdash.engine.interruption import interruption_point
 from sympdash.engine.reduction.bases.from_svd import cotangent_lift
 from sympdash.engine.reduction.bases.scaled import ScaledSnapshots
 from sympdash.engine.reduction.stages import CotangentLift, StageFit
+from sympdash.engine.shapes import Matrix
 
 MAX_ITERATIONS = 1000
 MAX_DEFECT = 1e-11
 SUMMARY_MODES = 128
 
 
-def misfit(basis: np.ndarray, snapshots: np.ndarray) -> tuple[float, np.ndarray]:
+def misfit(basis: Matrix[np.ndarray], snapshots: Matrix[np.ndarray]) -> tuple[float, np.ndarray]:
     """½‖M − AA⁺M‖² for snapshots M in columns, and its Euclidean gradient."""
     latent = symplectic_inverse(basis) @ snapshots
     residual = snapshots - basis @ latent
@@ -30,7 +31,7 @@ def misfit(basis: np.ndarray, snapshots: np.ndarray) -> tuple[float, np.ndarray]
     return float(np.vdot(residual, residual)) / 2, gradient
 
 
-def _descend(basis: np.ndarray, snapshots: np.ndarray) -> np.ndarray:
+def _descend(basis: Matrix[np.ndarray], snapshots: Matrix[np.ndarray]) -> Matrix[np.ndarray]:
     """Barzilai–Borwein steps, halved until they beat the worst of the last few values."""
     value, gradient = misfit(basis, snapshots)
     best, values, step = basis, [value], 1.0

@@ -12,6 +12,7 @@ from sympdash.engine.errors import InputError
 from sympdash.engine.geometry.symplectic import half_norms, halves, symplectic_inverse
 from sympdash.engine.interruption import interruption_point, slow_property
 from sympdash.engine.reduction.stages import CotangentLift, DenseBasis
+from sympdash.engine.shapes import Indices, Matrix
 
 BLOCK_NUMBERS = 2**24
 
@@ -26,7 +27,7 @@ class ScaledSnapshots:
     def __init__(
         self,
         source: Snapshots,
-        used: np.ndarray,
+        used: Indices[np.ndarray],
         balance: bool,
         normalise: bool = False,
         centre: bool = False,
@@ -78,8 +79,8 @@ class ScaledSnapshots:
         shape = self.count, self.size
         return leading_modes(lambda: (q + 1j * p for q, p in map(halves, self.blocks())), shape, count)
 
-    def lift(self, modes: np.ndarray) -> CotangentLift:
+    def lift(self, modes: Matrix[np.ndarray]) -> CotangentLift:
         return CotangentLift(np.ascontiguousarray(modes), self.scales, self.offset)
 
-    def symplectic_stage(self, basis: np.ndarray) -> DenseBasis:
+    def symplectic_stage(self, basis: Matrix[np.ndarray]) -> DenseBasis:
         return DenseBasis.scaled(basis, symplectic_inverse(basis), self.scales, self.offset)

@@ -8,10 +8,10 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from sympdash.engine.arrays import Array
 from sympdash.engine.networks.autoencoder import InnerMap, LayerSummary, Weights, reverse
 from sympdash.engine.reduction.saved import Saved
 from sympdash.engine.reduction.stages import Stage, StageFit
+from sympdash.engine.shapes import A, Amplitudes, Latents
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,14 +39,14 @@ class Decoder(ABC):
         """Whether it is so by construction."""
 
     @abstractmethod
-    def to_stage(self, z: Array) -> Array:
+    def to_stage(self, z: Latents[A]) -> Amplitudes[A]:
         """`inner.decode`, for any leading batch shape."""
 
     @abstractmethod
-    def from_stage(self, y: Array) -> Array: ...
+    def from_stage(self, y: Amplitudes[A]) -> Latents[A]: ...
 
     @abstractmethod
-    def defect(self, path: np.ndarray) -> float:
+    def defect(self, path: Latents[np.ndarray]) -> float:
         """The largest entry of |DᵀJD − J| along a latent path, where D is the decoder's Jacobian."""
 
     def with_weights(self, weights: Weights) -> Self:

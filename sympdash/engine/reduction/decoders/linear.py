@@ -7,12 +7,12 @@ from typing import Self
 
 import numpy as np
 
-from sympdash.engine.arrays import Array
 from sympdash.engine.geometry.symplectic import symplectic_residual
 from sympdash.engine.networks.autoencoder import Identity
 from sympdash.engine.reduction.decoders.decoder import Decoder
 from sympdash.engine.reduction.saved import Saved, require
 from sympdash.engine.reduction.stages import StageFit
+from sympdash.engine.shapes import A, Amplitudes, Latents
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,13 +23,13 @@ class LinearDecoder(Decoder):
 
     symplectic: bool = True
 
-    def to_stage(self, z: Array) -> Array:
+    def to_stage(self, z: Latents[A]) -> Amplitudes[A]:
         return z
 
-    def from_stage(self, y: Array) -> Array:
+    def from_stage(self, y: Amplitudes[A]) -> Latents[A]:
         return y
 
-    def defect(self, path: np.ndarray) -> float:
+    def defect(self, path: Latents[np.ndarray]) -> float:
         return float(np.abs(symplectic_residual(np.eye(self.stage.dim), self.fit.form)).max())
 
     def saved(self) -> Saved:

@@ -7,9 +7,10 @@ from functools import cached_property, partial
 from typing import Any, Self
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
-from sympdash.engine.arrays import Array, map_rows, on_device
+from sympdash.engine.arrays import map_rows, on_device
 from sympdash.engine.compiled import compiled
 from sympdash.engine.geometry.symplectic import symplectic_residual
 from sympdash.engine.networks.autoencoder import Autoencoder, LayerSummary, Weights
@@ -17,6 +18,7 @@ from sympdash.engine.networks.layers import LAYERS, Layer
 from sympdash.engine.reduction.decoders.decoder import Decoder
 from sympdash.engine.reduction.saved import Saved, checked_settings, module_settings, require
 from sympdash.engine.reduction.stages import StageFit
+from sympdash.engine.shapes import A, Amplitudes, Latents, Matrix, Vector
 
 MAX_LAYERS = 1000
 
@@ -25,9 +27,9 @@ _decode = compiled(Autoencoder.decode, static=("self",))
 
 
 @compiled(static=("network",))
-def _defects(network: Autoencoder, weights: Weights, form: Array, z: Array) -> Array:
+def _defects(network: Autoencoder, weights: Weights, form: Matrix, z: Latents) -> Vector:
     jacobians = jax.vmap(jax.jacfwd(partial(network.decode, weights)))(z)
-    return abs(symplectic_residual(jacobians, form)).max(axis=(1, 2))
+    return jnp.abs(symplectic_residual(jacobians, form)).max(axis=(1, 2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,13 +50,13 @@ class NetworkDecoder(Decoder):
     def _device_weights(self) -> Weights:
         return on_device(self.weights)
 
-    def to_stage(self, z: Array) -> Array:
+    def to_stage(self, z: Latents[A]) -> Amplitudes[A]:
         return map_rows(partial(_decode, self.network, self._device_weights), z)
 
-    def from_stage(self, y: Array) -> Array:
+    def from_stage(self, y: Amplitudes[A]) -> Latents[A]:
         return map_rows(partial(_encode, self.network, self._device_weights), y)
 
-    def defect(self, path: np.ndarray) -> float:
+    def defect(self, path: Latents[np.ndarray]) -> float:
         return float(
             map_rows(partial(_defects, self.network, self._device_weights, self.fit.form), path).max()
         )

@@ -9,12 +9,12 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from sympdash.engine.arrays import Array
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.networks.latent_field import Dynamics
 from sympdash.engine.reduction.decoders import Decoder
 from sympdash.engine.reduction.saved import Saved
 from sympdash.engine.reduction.stages import Stage
+from sympdash.engine.shapes import Array, Latents, Matrix, Theta, Thetas
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,7 @@ class LatentDynamics(Dynamics):
     description: ClassVar[str]
     needs_system: ClassVar[bool] = False
 
-    forcing: Array
+    forcing: Matrix[np.ndarray]
     """B in the stage's coordinates, with a column for each input."""
 
     def given(self, system: System, stage: Stage) -> Self:
@@ -38,7 +38,7 @@ class LatentDynamics(Dynamics):
         return None
 
     @abstractmethod
-    def energy(self, decoder: Decoder, system: System | None, z: Array, theta: np.ndarray) -> Array:
+    def energy(self, decoder: Decoder, system: System | None, z: Latents, theta: Theta[np.ndarray]) -> Array:
         """The Hamiltonian of latent states, in the system's units."""
 
     @abstractmethod
@@ -47,4 +47,6 @@ class LatentDynamics(Dynamics):
 
     @classmethod
     @abstractmethod
-    def restored(cls, saved: Saved, forcing: np.ndarray, dim: int, thetas: np.ndarray) -> Self: ...
+    def restored(
+        cls, saved: Saved, forcing: Matrix[np.ndarray], dim: int, thetas: Thetas[np.ndarray]
+    ) -> Self: ...

@@ -12,7 +12,6 @@ import numpy as np
 from jax.scipy.linalg import solve
 from jax.tree_util import register_dataclass
 
-from sympdash.engine.arrays import Array
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.integrators.integrate import Field
 from sympdash.engine.networks.latent_field import Tangent, symplectic_pull_back
@@ -21,6 +20,7 @@ from sympdash.engine.reduction.latent.dynamics import LatentDynamics
 from sympdash.engine.reduction.latent.projected import affine_terms, projected_field
 from sympdash.engine.reduction.saved import Saved
 from sympdash.engine.reduction.stages import Stage
+from sympdash.engine.shapes import Amplitudes, Array, Inputs, Latents, Matrix, Scalar, Theta, Thetas
 
 
 @register_dataclass
@@ -44,8 +44,8 @@ class Galerkin(LatentDynamics):
         return replace(self, projected=projected_field(system, stage))
 
     def velocity(
-        self, z: Array, y: Array, tangent: Tangent, u: Array | None, theta: Array, t: Array
-    ) -> Array:
+        self, z: Latents, y: Amplitudes, tangent: Tangent, u: Inputs | None, theta: Theta, t: Scalar
+    ) -> Latents:
         assert self.projected is not None
         drive = self.projected(y, None, theta, t).astype(y.dtype)
         drive += 0 if u is None else (self.forcing @ u).astype(y.dtype)
@@ -58,7 +58,7 @@ class Galerkin(LatentDynamics):
     def affine(self) -> Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]] | None:
         return affine_terms(self.projected)
 
-    def energy(self, decoder: Decoder, system: System | None, z: Array, theta: np.ndarray) -> Array:
+    def energy(self, decoder: Decoder, system: System | None, z: Latents, theta: Theta[np.ndarray]) -> Array:
         assert system is not None
         return system.energy(decoder.stage.lift(decoder.to_stage(z)), theta)
 
@@ -66,5 +66,7 @@ class Galerkin(LatentDynamics):
         return Saved({"hamiltonian_field": self.symplectic}, {})
 
     @classmethod
-    def restored(cls, saved: Saved, forcing: np.ndarray, dim: int, thetas: np.ndarray) -> Self:
+    def restored(
+        cls, saved: Saved, forcing: Matrix[np.ndarray], dim: int, thetas: Thetas[np.ndarray]
+    ) -> Self:
         return cls(forcing, saved.value("hamiltonian_field", bool))

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 from jax.tree_util import Partial
 
-from sympdash.engine.arrays import Array
 from sympdash.engine.dynamics.equations import Equations
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.geometry.symplectic import apply_j
 from sympdash.engine.integrators.integrate import Field
 from sympdash.engine.reduction.stages import Stage
+from sympdash.engine.shapes import Amplitudes, Array, Matrix, Scalar, States, Theta
 
 COLUMNS_AT_ONCE = 16
 
@@ -24,7 +24,9 @@ class _Projected:
 
     equations: Equations
 
-    def __call__(self, operators: Array, drifts: Array, y: Array, u: None, theta: Array, t: Array) -> Array:
+    def __call__(
+        self, operators: Array, drifts: Matrix, y: Amplitudes, u: None, theta: Theta, t: Scalar
+    ) -> Amplitudes:
         coefficients = self.equations.coefficients(theta).astype(y.dtype)
         terms = operators.astype(y.dtype) @ y + drifts.astype(y.dtype)
         return (coefficients[:, None] * terms).sum(axis=0)
@@ -36,7 +38,7 @@ class _Lifted:
 
     equations: Equations
 
-    def __call__(self, stage: Stage, y: Array, u: None, theta: Array, t: Array) -> Array:
+    def __call__(self, stage: Stage, y: Amplitudes, u: None, theta: Theta, t: Scalar) -> Amplitudes:
         return stage.restrict(self.equations(stage.lift(y.astype(float)), None, theta, t))
 
 
@@ -45,7 +47,7 @@ def projected_field(system: System, stage: Stage) -> Field:
         return Partial(_Lifted(system.equations), stage)
     matrices = system.quadratic.matrices
 
-    def fields(states: np.ndarray) -> np.ndarray:
+    def fields(states: States) -> np.ndarray:
         return np.array([stage.restrict(apply_j((matrix @ states.T).T)) for matrix in matrices])
 
     groups = np.array_split(np.eye(stage.dim), -(-stage.dim // COLUMNS_AT_ONCE))
@@ -61,7 +63,7 @@ def affine_terms(field: Field | None) -> Callable[[np.ndarray], tuple[np.ndarray
         return None
     equations, (operators, drifts) = field.func.equations, field.args
 
-    def terms(theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def terms(theta: Theta[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         coefficients = equations.coefficients(theta)
         return np.einsum("k,kij->ij", coefficients, operators), coefficients @ drifts
 

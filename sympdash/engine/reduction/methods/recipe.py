@@ -61,7 +61,11 @@ PENALTY = Option("penalty_weight", None, "Weight of the symplecticity penalty.",
 LAYERS = Option("layers", None, "The type of SympNet.", str, ("gradient", "linear-activation"))
 UNROLL = Option("unroll", None, "For one trajectory at dim 2, also try time as the latent q.", bool)
 ARCHITECTURE = Option(
-    "architecture", None, "Blocks of your choosing, or the paper's figure 3.", str, ("stacked", "paper")
+    "architecture",
+    None,
+    "Blocks of your choosing, or Brantner and Kraus's figure 3.",
+    str,
+    ("stacked", "paper"),
 )
 SHAPE = (
     Option("depth", None, "Nonlinear layers in each block.", int, bounds=(1, 32)),
