@@ -3,7 +3,11 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
+
+import sympdash as sd
+from tests.support.tutorial import follow_tutorial
 
 ROOT = Path(__file__).parent.parent
 
