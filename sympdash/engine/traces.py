@@ -71,7 +71,8 @@ def digest(array: Array) -> str:
 
 def _has_users_rule(equation: Any) -> bool:
     """The engine's own rules never change, and describing them would slow every cost on a network."""
-    if not equation.primitive.name.startswith(("custom_", "call_hi_")):
+    name = equation.primitive.name
+    if name == "custom_vmap_call" or not name.startswith(("custom_", "call_hi_")):
         return False
     body = equation.params.get("call_jaxpr")
     source = body and getattr(body, "jaxpr", body).debug_info.func_filename

@@ -84,6 +84,8 @@ class Ticket(Generic[Record]):
         self._held: Status[Record] | None = None  # what a paused or finished ticket shows
         self._waiters = 0
         self._on_end: Callable[[], None] | None = None
+        self.joined = job is not None and bool(job.tickets)
+        """Whether someone else had asked for the job already."""
         self.place = (0, 0)
         self.active = False
         """Whether, at the queue's last look, it was neither paused nor unwatched."""

@@ -150,7 +150,7 @@ class Visitor(Owner):
             memory = [self.admit(demand, need) for need in (Demand.run_bytes, Demand.resting_bytes)]
         for sitting in itertools.count():
             ticket = self.submit(work, None if run.private else (run.key, sitting), *memory)
-            if not (watch and _nearly_over(ticket.status.record)):
+            if not (watch and ticket.joined and _nearly_over(ticket.status.record)):
                 break
             ticket.cancel()
         return self._list(VisitorRun(run, label, ticket, source_name=source_name))

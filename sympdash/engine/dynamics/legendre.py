@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.scipy.linalg import cho_solve
 
 from sympdash.engine.arrays import finite_or_traced, is_traced
 from sympdash.engine.errors import InputError
+from sympdash.engine.lapack import positive_inverse, solve_symmetric
 from sympdash.engine.shapes import Array, Count, Flag, Scalar, Vector
 
 MAX_ITERATIONS = 300
@@ -38,7 +38,7 @@ def _maximise(function: Callable[[Array], Array], y: Array, start: Vector) -> _S
         v = search.v
         (value, slope), curve = jax.linearize(jax.value_and_grad(function), v)
         hessian = jax.vmap(curve)(jnp.eye(len(v)))[1]
-        inverse = cho_solve((jnp.linalg.cholesky(hessian), True), jnp.eye(len(v)))
+        inverse = positive_inverse(hessian)
         step = inverse @ (y - slope)
         rounding = 64 * EPSILON * (jnp.abs(value) + jnp.abs(y) @ jnp.abs(v))
 
@@ -138,7 +138,7 @@ class Conjugate:
             )
 
         def solve_linear(linear: Callable[[Vector], Vector], right: Vector) -> Vector:
-            return jnp.linalg.solve(jax.jacfwd(linear)(jnp.zeros(len(flat))), right)
+            return solve_symmetric(jax.jacfwd(linear)(jnp.zeros(len(flat))), right)
 
         flat = y.ravel()
         start = _inner_point(function, len(flat)) if self.start is None else jnp.ones(len(flat)) * self.start

@@ -15,6 +15,7 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
+from sympdash.engine.lapack import eigenvectors
 from sympdash.engine.shapes import Array, Count
 
 MOMENTUM = 0.95
@@ -87,7 +88,7 @@ def _rotate(matrices: Array, bases: Sides, back: bool = False) -> Array:
 
 def _eigenvectors(covariances: Array) -> Array:
     scale = jnp.trace(covariances, axis1=1, axis2=2)[:, None, None] + jnp.finfo(covariances.dtype).tiny
-    return jnp.linalg.eigh(covariances / scale, symmetrize_input=False)[1]
+    return jax.vmap(eigenvectors)(covariances / scale)
 
 
 def _no_moments(stack: Array) -> Moments:

@@ -9,11 +9,11 @@ from typing import Self
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.scipy.linalg import solve
 from jax.tree_util import register_dataclass
 
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.integrators.integrate import Field
+from sympdash.engine.lapack import solve_symmetric
 from sympdash.engine.networks.latent_field import Tangent, symplectic_pull_back
 from sympdash.engine.reduction.decoders import Decoder
 from sympdash.engine.reduction.latent.dynamics import LatentDynamics
@@ -52,7 +52,7 @@ class Galerkin(LatentDynamics):
         if self.symplectic:
             return symplectic_pull_back(tangent, z, drive)
         tangents = jax.vmap(tangent)(jnp.eye(len(z), dtype=z.dtype))
-        return solve(tangents @ tangents.T, tangents @ drive, assume_a="pos")
+        return solve_symmetric(tangents @ tangents.T, tangents @ drive)
 
     @property
     def affine(self) -> Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]] | None:
