@@ -14,7 +14,7 @@ from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import Diverged, InputError
 from sympdash.engine.integrators.integrate import Field, first_failure
 from sympdash.engine.integrators.quadratic import QuadraticForm
-from sympdash.engine.integrators.steppers import advance
+from sympdash.engine.integrators.steppers import STEPPERS, advance
 from sympdash.engine.integrators.steppers.sparse_newton import SparseJacobian
 from sympdash.engine.integrators.time_grid import MAX_STEPS, SAME_TIME, check_times, pieces, subdivided
 from sympdash.engine.options import Option
@@ -42,7 +42,13 @@ MAX_NUMBERS = 2**30
 PASSING_NUMBERS = 2**22
 """The most numbers held at once of the states between output times."""
 
-INTEGRATOR = Option("integrator", "midpoint", "The time integrator.", str, ("midpoint", "verlet"))
+INTEGRATOR = Option(
+    "integrator",
+    "midpoint",
+    "The time integrator.",
+    str,
+    tuple(dict.fromkeys(s.integrator for s in STEPPERS)),
+)
 
 
 def check_numbers(count: int, what: str) -> None:
