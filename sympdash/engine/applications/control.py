@@ -188,12 +188,8 @@ def optimal_control(
         >>> sd.optimal_control(sd.TwoOscillators(t_end=10, dt=0.1)).energy_left < 0.001
         True
     """
-    weight, tolerance, most = (
-        WEIGHT.check(weight),
-        TOLERANCE.check(tolerance),
-        ITERATIONS.check(max_iterations),
-    )
-    full = _full_model(dynamics)
+    weight, tolerance = WEIGHT.check(weight), TOLERANCE.check(tolerance)
+    most, full = ITERATIONS.check(max_iterations), _full_model(dynamics)
     if terminal is None and running is None and problem.get("snapshot") is None:
         if not isinstance(full, System):
             raise InputError(

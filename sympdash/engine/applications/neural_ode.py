@@ -21,7 +21,7 @@ from sympdash.engine.integrators.integrate import Field
 from sympdash.engine.integrators.time_grid import SUBSTEPS
 from sympdash.engine.networks.autoencoder import Identity, Weights
 from sympdash.engine.networks.hamiltonian import HamiltonianNetwork
-from sympdash.engine.networks.latent_field import Dynamics, LatentField
+from sympdash.engine.networks.latent_field import LatentField
 from sympdash.engine.networks.perceptron import ParameterScale
 from sympdash.engine.networks.vector_field import LearnedField, VectorFieldNetwork
 from sympdash.engine.options import SEED, Option, check_options
@@ -141,17 +141,13 @@ def fit_neural_ode(
     shape = 2 * data.size, len(data.parameters), chosen["width"], chosen["depth"]
     states, offset, scale = _scaled(data)
     rate = np.asarray((np.diff(states, axis=1) / np.diff(data.times)[:, None]).std() or 1.0)
-    dynamics: Dynamics
-    if kind == "hamiltonian":
-        energy, forcing = HamiltonianNetwork(*shape), np.zeros((2 * data.size, 0))
-        dynamics = LearnedHamiltonian(
-            forcing, energy, energy.initial_weights(random), ParameterScale.of(data.thetas), rate
-        )
-    else:
-        network = VectorFieldNetwork(*shape)
-        dynamics = LearnedField(
-            network, network.initial_weights(random), ParameterScale.of(data.thetas), rate
-        )
+    network = (HamiltonianNetwork if kind == "hamiltonian" else VectorFieldNetwork)(*shape)
+    parts = network, network.initial_weights(random), ParameterScale.of(data.thetas), rate
+    dynamics = (
+        LearnedHamiltonian(np.zeros((2 * data.size, 0)), *parts)
+        if kind == "hamiltonian"
+        else LearnedField(*parts)
+    )
     scaled = Trajectories(states, data.times, data.thetas, None, dynamics)
     ranges = {name: (float(v.min()), float(v.max())) for name, v in data.parameters.items()}
 
@@ -162,7 +158,7 @@ def fit_neural_ode(
     def validate(weights: Weights) -> float:
         fitted, errors = model(jax.device_put(weights)), []
         for index in np.unique(np.linspace(0, len(data) - 1, 8).astype(int)):
-            path = fitted.advance(states[index, 0], data.times, data.thetas[index], None)
+            path = fitted.evolve(states[index, 0], data.times, data.thetas[index], None)
             truth = data.states[index]
             errors.append(np.linalg.norm(fitted.to_state(path) - truth) / (np.linalg.norm(truth) or 1))
         return float(np.max(errors)) if np.isfinite(errors).all() else math.inf

@@ -289,33 +289,26 @@ class Model(ABC):
         integrator: str = "midpoint",
     ) -> Orbit[np.ndarray]:
         """The solution at any output times, from checked input. It is not finite from a step that failed."""
+
+        def stepped(x0: np.ndarray, grid: np.ndarray, held: np.ndarray | None) -> np.ndarray:
+            return advance(
+                self, x0[None], grid, theta[None], None if held is None else held[None], integrator
+            )[0]
+
         counts = pieces(times, self.longest_step)
         if (counts == 1).all():
-            return self.advance(x0, times, theta, controls, integrator)
+            return stepped(x0, times, controls)
         grid, places = subdivided(times, counts)
         intervals = np.arange(len(counts)).repeat(counts)
         path, length = np.full((len(times), len(x0)), np.nan), max(16, PASSING_NUMBERS // len(x0))
         for first in range(0, len(intervals), length):
             held = None if controls is None else controls[intervals[first : first + length]]
-            states = self.advance(x0, grid[first : first + length + 1], theta, held, integrator)
+            states = stepped(x0, grid[first : first + length + 1], held)
             wanted = slice(*np.searchsorted(places, [first, first + len(states)]))
             path[wanted], x0 = states[places[wanted] - first], states[-1]
             if not np.isfinite(x0).all():
                 break
         return path
-
-    def advance(
-        self,
-        x0: Point[np.ndarray],
-        times: Times[np.ndarray],
-        theta: Theta[np.ndarray],
-        controls: Controls[np.ndarray] | None,
-        integrator: str = "midpoint",
-    ) -> Orbit[np.ndarray]:
-        """`evolve` by `substeps` steps from each time to the next, however far that is."""
-        return advance(
-            self, x0[None], times, theta[None], None if controls is None else controls[None], integrator
-        )[0]
 
     def trajectory(
         self,

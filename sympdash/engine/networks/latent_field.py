@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NamedTuple, Self, TypeAlias
+from typing import ClassVar, NamedTuple, Self, TypeAlias
 
 import jax
 
 from sympdash.engine.geometry.symplectic import apply_j
 from sympdash.engine.networks.autoencoder import InnerMap, Weights
+from sympdash.engine.networks.perceptron import ParameterScale, Perceptron
 from sympdash.engine.shapes import Amplitudes, Array, Inputs, Latents, Scalar, Theta
 
 Tangent: TypeAlias = Callable[[Array], Array]
@@ -34,6 +35,28 @@ class Dynamics(ABC):
     def with_weights(self, weights: Weights) -> Self:
         """With its own part of a model's weights."""
         return self
+
+
+@dataclass(frozen=True, eq=False)
+class NetworkDynamics(Dynamics):
+    """A network of the latent state and the parameters, whose weights are named after `part`."""
+
+    part: ClassVar[str]
+    network: Perceptron = field(metadata={"static": True})
+    own_weights: dict[str, Array]
+    scale: ParameterScale
+    rate: Scalar
+    """The data's typical speed, which frees the network from the unit of time."""
+
+    @property
+    def weights(self) -> Weights:
+        return {self.part: [self.own_weights]}
+
+    def with_weights(self, weights: Weights) -> Self:
+        return replace(self, own_weights=weights[self.part][0])
+
+    def output(self, z: Latents, theta: Theta) -> Array:
+        return self.network.under(self.own_weights)(z, self.scale(theta).astype(z.dtype))
 
 
 class Velocities(NamedTuple):

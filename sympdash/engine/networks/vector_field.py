@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
-from typing import Self
+from dataclasses import dataclass
 
 import flax.linen as nn
 import jax.numpy as jnp
 from jax.tree_util import register_dataclass
 
-from sympdash.engine.networks.autoencoder import Weights
-from sympdash.engine.networks.latent_field import Dynamics, Tangent
+from sympdash.engine.networks.latent_field import NetworkDynamics, Tangent
 from sympdash.engine.networks.layers import Weight, zeros
-from sympdash.engine.networks.perceptron import ParameterScale, Perceptron
-from sympdash.engine.shapes import Amplitudes, Array, Inputs, Latents, Point, Scalar, Theta
+from sympdash.engine.networks.perceptron import Perceptron
+from sympdash.engine.shapes import Amplitudes, Inputs, Latents, Point, Scalar, Theta
 
 
 class VectorFieldNetwork(Perceptron):
@@ -31,20 +29,10 @@ class VectorFieldNetwork(Perceptron):
 
 @register_dataclass
 @dataclass(frozen=True, eq=False)
-class LearnedField(Dynamics):
-    network: VectorFieldNetwork = field(metadata={"static": True})
-    own_weights: dict[str, Array]
-    scale: ParameterScale
-    rate: Scalar
-
-    @property
-    def weights(self) -> Weights:
-        return {"field": [self.own_weights]}
-
-    def with_weights(self, weights: Weights) -> Self:
-        return replace(self, own_weights=weights["field"][0])
+class LearnedField(NetworkDynamics):
+    part = "field"
 
     def velocity(
         self, z: Latents, y: Amplitudes, tangent: Tangent, u: Inputs | None, theta: Theta, t: Scalar
     ) -> Latents:
-        return self.rate * self.network.under(self.own_weights)(z, self.scale(theta))
+        return self.rate * self.output(z, theta)

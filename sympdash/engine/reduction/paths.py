@@ -38,7 +38,7 @@ class Paths(NamedTuple):
             for k in np.flatnonzero(counts > 1):
                 first, last = places[k : k + 2]
                 held = None if controls is None else controls[row, first : last - 1]
-                between = system.advance(data.states[index, k], times[first:last], thetas[row], held)
+                between = system.evolve(data.states[index, k], times[first:last], thetas[row], held)
                 reached = system.trajectory(times[first:last], between, thetas[row], held)
                 filled[row, first + 1 : last] = stage.project(reached.states[1:])
         return cls(filled, times, thetas, controls)

@@ -53,9 +53,7 @@ class SparseJacobian:
         rows, columns = pattern.nonzero()
         return rows, columns, groups[columns], (groups == np.arange(groups.max() + 1)[:, None]).astype(float)
 
-    def __call__(
-        self, field: Field, x: Point[np.ndarray], theta: Theta[np.ndarray], t: float
-    ) -> sparse.csc_array:
+    def __call__(self, field: Field, x: Point, theta: Theta, t: float) -> sparse.csc_array:
         rows, columns, groups, directions = self._groups
         entries = np.asarray(_derivatives(field, x, theta, t, directions))[groups, rows]
         return sparse.csc_array((entries, (rows, columns)), shape=(len(x), len(x)))
@@ -66,27 +64,20 @@ class SparseNewton(Stepper):
         return model.sparse_jacobian is not None and model.dimension > SMALL_DIMENSION
 
     def advance(self, model: Model, solves: Solves) -> None:
-        assert model.sparse_jacobian is not None
         for states, theta, controls in solves.each():
-            states[:] = _sparse_midpoint(
-                model.field, model.sparse_jacobian, states[0], solves.times, theta, controls, model.substeps
-            )
+            _sparse_midpoint(model, states, solves.times, theta, controls)
 
 
 def _sparse_midpoint(
-    field: Field,
-    jacobian: SparseJacobian,
-    x0: Point[np.ndarray],
-    times: Times[np.ndarray],
-    theta: Theta[np.ndarray],
-    controls: Controls[np.ndarray] | None,
-    substeps: int,
-) -> Orbit[np.ndarray]:
-    """The state at each time, NaN from the first step that fails."""
-    identity = sparse.eye_array(len(x0), format="csc")
+    model: Model, states: Orbit[np.ndarray], times: Times, theta: Theta, controls: Controls | None
+) -> None:
+    """Fills in the states after the first."""
+    field, jacobian, substeps, x = model.field, model.sparse_jacobian, model.substeps, states[0]
+    assert jacobian is not None
+    identity = sparse.eye_array(len(x), format="csc")
     factors = None
 
-    def step(x: Point[np.ndarray], u: Inputs[np.ndarray] | None, t: float, h: float) -> np.ndarray | None:
+    def step(x: Point[np.ndarray], u: Inputs | None, t: float, h: float) -> np.ndarray | None:
         nonlocal factors
         velocity, errors = np.zeros_like(x), [np.inf, np.inf]
         for _ in range(MAX_ITERATIONS["newton"]):
@@ -109,14 +100,12 @@ def _sparse_midpoint(
             errors.append(float(error))
         return None
 
-    states = np.full((len(times), len(x0)), np.nan)
-    states[0] = x = x0
+    states[1:] = np.nan
     with np.errstate(all="ignore"):
         for k, dt in enumerate(np.diff(times)):
             for t in times[k] + dt * np.arange(substeps) / substeps:
                 following = step(x, None if controls is None else controls[k], t, dt / substeps)
                 if following is None:
-                    return states
+                    return
                 x = following
             states[k + 1] = x
-    return states

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Self
 
@@ -14,9 +14,8 @@ from sympdash.engine.arrays import map_rows
 from sympdash.engine.compiled import compiled
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.geometry.symplectic import apply_j
-from sympdash.engine.networks.autoencoder import Weights
 from sympdash.engine.networks.hamiltonian import HamiltonianNetwork
-from sympdash.engine.networks.latent_field import Tangent, symplectic_pull_back
+from sympdash.engine.networks.latent_field import NetworkDynamics, Tangent, symplectic_pull_back
 from sympdash.engine.networks.perceptron import ParameterScale
 from sympdash.engine.reduction.decoders import Decoder
 from sympdash.engine.reduction.latent.dynamics import LatentDynamics
@@ -26,36 +25,21 @@ from sympdash.engine.shapes import Amplitudes, Array, Inputs, Latents, Matrix, S
 
 @register_dataclass
 @dataclass(frozen=True, eq=False)
-class LearnedHamiltonian(LatentDynamics):
+class LearnedHamiltonian(NetworkDynamics, LatentDynamics):
     kind = "learned"
     description = "a learned Hamiltonian"
-
-    network: HamiltonianNetwork = field(metadata={"static": True})
-    own_weights: dict[str, Array]
-    scale: ParameterScale
-    rate: Scalar
-    """The data's typical speed, which frees the network from the unit of time."""
-
-    @property
-    def weights(self) -> Weights:
-        return {"hamiltonian": [self.own_weights]}
-
-    def with_weights(self, weights: Weights) -> Self:
-        return replace(self, own_weights=weights["hamiltonian"][0])
+    part = "hamiltonian"
 
     def velocity(
         self, z: Latents, y: Amplitudes, tangent: Tangent, u: Inputs | None, theta: Theta, t: Scalar
     ) -> Latents:
-        velocity = self.rate.astype(z.dtype) * apply_j(jax.grad(self._scaled_energy)(z, theta))
+        velocity = self.rate.astype(z.dtype) * apply_j(jax.grad(self.output)(z, theta))
         if u is None:
             return velocity
         return symplectic_pull_back(tangent, z, (self.forcing @ u).astype(y.dtype)) + velocity
 
     def energy(self, decoder: Decoder, system: System | None, z: Latents, theta: Theta[np.ndarray]) -> Array:
         return decoder.stage.unit**2 * map_rows(partial(_energies, self, theta), z)
-
-    def _scaled_energy(self, z: Latents, theta: Theta) -> Scalar:
-        return self.network.under(self.own_weights)(z, self.scale(theta).astype(z.dtype))
 
     def saved(self) -> Saved:
         return Saved({"hamiltonian": module_settings(self.network), "rate": float(self.rate)}, {})
@@ -74,4 +58,4 @@ class LearnedHamiltonian(LatentDynamics):
 
 @compiled
 def _energies(dynamics: LearnedHamiltonian, theta: Theta, z: Latents) -> Vector:
-    return dynamics.rate * jax.vmap(dynamics._scaled_energy, (0, None))(z, theta)
+    return dynamics.rate * jax.vmap(dynamics.output, (0, None))(z, theta)
