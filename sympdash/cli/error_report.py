@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -70,23 +70,22 @@ def _label(parameters: dict[str, float], index: int) -> str:
     return " ".join(f"{name}={value:.4g}" for name, value in parameters.items()) or f"trajectory {index}"
 
 
-def _measured(cases: Iterator[tuple[dict[str, float], Errors]], count: int) -> list[Any]:
+def _report(
+    judged_on: str, held_out: bool | None, cases: Sequence[dict[str, float]], measure: Callable[[int], Errors]
+) -> ErrorReport:
     found = []
     with progress_bar("Measuring errors") as update:
-        for case in cases:
-            found.append(case)
-            update(f"Measured {len(found)} of {count}", len(found), count)
-    return found
+        for index, parameters in enumerate(cases):
+            found.append((parameters, measure(index)))
+            update(f"Measured {len(found)} of {len(cases)}", len(found), len(cases))
+    return ErrorReport(judged_on, held_out, found)
 
 
 def against_snapshots(
     rom: ReducedModel, data: Snapshots, judged_on: str, held_out: bool | None
 ) -> ErrorReport:
-    cases = (
-        (dict(zip(data.parameters, theta, strict=True)), compare_snapshots(rom, data, index).errors)
-        for index, theta in enumerate(data.thetas.tolist())
-    )
-    return ErrorReport(judged_on, held_out, _measured(cases, len(data)))
+    cases = [dict(zip(data.parameters, theta, strict=True)) for theta in data.thetas.tolist()]
+    return _report(judged_on, held_out, cases, lambda index: compare_snapshots(rom, data, index).errors)
 
 
 def against_held_out(rom: ReducedModel, data: Snapshots) -> ErrorReport:
@@ -110,8 +109,7 @@ def against_system(
         judged_on = f"full solves, {seen} of them in the training data"
     if t_end is not None:
         judged_on += f", to t = {t_end:g} (the data ends at {rom.horizon:g})"
-    cases = ((point, rom.errors(t_end=t_end, **point)) for point in points)
-    return ErrorReport(judged_on, not seen, _measured(cases, len(points)))
+    return _report(judged_on, not seen, points, lambda index: rom.errors(t_end=t_end, **points[index]))
 
 
 def _usual_points(rom: ReducedModel, system: System) -> list[dict[str, float]]:

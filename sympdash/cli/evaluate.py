@@ -20,12 +20,7 @@ from sympdash.notation import number_lists
 @options.declared_options({sources.LAYOUT_HEADING: LAYOUT})
 def evaluate(
     model: Annotated[Path, typer.Argument(help="A model file.")],
-    at: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME=X,X", help="A parameter's values. Default: four in the range. Repeatable."
-        ),
-    ] = None,
+    at: options.TestPoints = None,
     t_end: Annotated[float | None, typer.Option(help="Compare up to this time.")] = None,
     against: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Compare with these snapshots, not with full solves.")

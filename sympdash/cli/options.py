@@ -14,11 +14,15 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 Json = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace the output file if it exists.")]
-Settings = Annotated[
+SystemSettings = Annotated[
     list[str] | None,
     typer.Option(
         "--set", metavar="NAME=VALUE", help="A built-in system's setting, as nodes=256. Repeatable."
     ),
+]
+TestPoints = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=X,X", help="Test at these values. Repeatable. Default: four in the range."),
 ]
 OwnSystem = Annotated[str | None, typer.Option(metavar="FILE.py:NAME", help="Your own sd.System.")]
 

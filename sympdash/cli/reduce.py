@@ -14,9 +14,9 @@ import typer
 
 from sympdash.cli import error_report, options, sources
 from sympdash.cli.output import check_output, print_json, progress_bar, remark, still_free
-from sympdash.engine.data.sampling import Sampling
+from sympdash.engine.data.sampling import COUNT, Sampling
 from sympdash.engine.data.snapshots import Snapshots
-from sympdash.engine.dynamics.system import System
+from sympdash.engine.dynamics.system import MARGIN, System
 from sympdash.engine.errors import InputError, TrainingDiverged
 from sympdash.engine.options import Option
 from sympdash.engine.reduction.api import run_training
@@ -30,27 +30,28 @@ from sympdash.files.snapshots.layout import LAYOUT
 from sympdash.interrupts import INTERRUPTED
 from sympdash.notation import number, number_lists
 
-_SAMPLING = "Snapshots of a system"
+_SAMPLING_HEADING = "Snapshots of a system"
+_SAMPLING = (COUNT, MARGIN, Option("t_end", None, "Solve up to this time.", float))
 
 
 def _method_options() -> list[Option]:
     """Each option once, and in its help the methods that take it."""
+    trained = [method.name for method in METHODS.values() if method.trained]
+    groups = {", ".join(trained): "trained methods", ", ".join(METHODS): "every method"}
     merged = []
     for name, option in {o.name: o for method in METHODS.values() for o in method.options}.items():
-        takers = [method.name for method in METHODS.values() if name in (o.name for o in method.options)]
-        trained = takers == [method.name for method in METHODS.values() if method.trained]
-        where = (
-            "every method"
-            if len(takers) == len(METHODS)
-            else "trained methods"
-            if trained
-            else ", ".join(takers)
-        )
-        merged.append(replace(option, doc=f"{option.doc} For {where}."))
+        takers = ", ".join(m.name for m in METHODS.values() if name in (o.name for o in m.options))
+        merged.append(replace(option, doc=f"{option.doc} For {groups.get(takers, takers)}."))
     return merged
 
 
-@options.declared_options({"Options of the methods": _method_options(), sources.LAYOUT_HEADING: LAYOUT})
+@options.declared_options(
+    {
+        _SAMPLING_HEADING: _SAMPLING,
+        "Options of the methods": _method_options(),
+        sources.LAYOUT_HEADING: LAYOUT,
+    }
+)
 def reduce(
     source: Annotated[
         str | None, typer.Argument(help=f"A snapshot file, or a system: {', '.join(SYSTEMS)}.")
@@ -62,27 +63,17 @@ def reduce(
         Path | None, typer.Option("--out", "-o", help="The model file. By default, a name like wave-sae-4.")
     ] = None,
     system: options.OwnSystem = None,
-    settings: options.Settings = None,
+    settings: options.SystemSettings = None,
     hold_out: Annotated[
         bool, typer.Option(help="Keep a part of a snapshot file out of training, to measure errors on.")
     ] = True,
     force: options.Force = False,
     as_json: options.Json = False,
-    count: Annotated[
-        int | None, typer.Option(help="Trajectories to solve.", rich_help_panel=_SAMPLING)
-    ] = None,
-    margin: Annotated[
-        float | None,
-        typer.Option(help="Sample beyond each range, by this part of it.", rich_help_panel=_SAMPLING),
-    ] = None,
     at: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="NAME=X,X", help="Solve at these values. Repeatable.", rich_help_panel=_SAMPLING
+            metavar="NAME=X,X", help="Solve at these values. Repeatable.", rich_help_panel=_SAMPLING_HEADING
         ),
-    ] = None,
-    t_end: Annotated[
-        float | None, typer.Option(help="Solve up to this time.", rich_help_panel=_SAMPLING)
     ] = None,
     parameters: sources.FileParameters = None,
     **typed: Any,
@@ -91,16 +82,16 @@ def reduce(
 
     Example: sympdash reduce wave --method sae --dim 4 --out wave.safetensors
     """
-    chosen = _chosen_options(method, typed)
+    chosen, sampled = _chosen_options(method, typed), options.given_options(_SAMPLING, typed)
     data, file = None, None
     if source is None or sources.names_a_system(source):
         sources.refuse_layout(typed, parameters)
         other = "a snapshot file, as in: sympdash reduce wave"
         subject: System | Snapshots = sources.one_system(source, system, settings, other)
-        sampling = Sampling(margin, count, tuple(number_lists(at, "--at").items()), t_end)
+        sampling = Sampling(values=tuple(number_lists(at, "--at").items()), **sampled)
         run = Run.describe(subject, method, dim, seed, sampling, **chosen)
     else:
-        sources.refuse_unused({"count": count, "margin": margin, "at": at, "t_end": t_end}, "a system")
+        sources.refuse_unused(sampled | {"at": at}, "a system")
         sources.check_exists(source)
         file = sources.read_file(source, sources.layout_options(typed, parameters))
         data = _with_system(file, system, settings)
@@ -126,7 +117,7 @@ def reduce(
 
 def _chosen_options(method: str, typed: dict[str, Any]) -> dict[str, Any]:
     own = find_method(method).options
-    for name in typed.keys() - {option.name for option in (*own, *LAYOUT)}:
+    for name in typed.keys() - {option.name for option in (*own, *_SAMPLING, *LAYOUT)}:
         if typed[name] is not None:
             taken = ", ".join(options.flag(option.name) for option in own)
             raise InputError(f"{method} has no option {options.flag(name)}. It takes: {taken}.")

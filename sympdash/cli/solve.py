@@ -38,7 +38,7 @@ def solve(
         Path | None, typer.Option("--out", "-o", help="Write the trajectory: .npz or .csv.")
     ] = None,
     system: options.OwnSystem = None,
-    settings: options.Settings = None,
+    settings: options.SystemSettings = None,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:

@@ -9,6 +9,7 @@ import typer
 
 from sympdash.cli import options, sources
 from sympdash.cli.output import check_output, print_json, print_table, progress_bar, remark, still_free
+from sympdash.engine.dynamics.system import MARGIN
 from sympdash.engine.errors import InputError
 from sympdash.engine.options import Option
 from sympdash.engine.reduction.run import Run
@@ -43,20 +44,13 @@ def sweep(
     seeds: Annotated[
         str | None, typer.Option(metavar="LIST", help="Such as 0,7 or 0..4. Default: 0.")
     ] = None,
-    at: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME=X,X", help="Test at these values. Repeatable. Default: four in the range."
-        ),
-    ] = None,
-    margin: Annotated[
-        float | None, typer.Option(help="Sample beyond each range, by this part of it.")
-    ] = None,
+    at: options.TestPoints = None,
+    margin: Annotated[float | None, typer.Option(help=MARGIN.doc)] = None,
     preset: Annotated[
         str | None, typer.Option(metavar="NAME", help=f"Take the defaults from: {', '.join(PRESETS)}.")
     ] = None,
     system: options.OwnSystem = None,
-    settings: options.Settings = None,
+    settings: options.SystemSettings = None,
     store: Annotated[Path, typer.Option(help="The folder that keeps each run and its model.")] = Path(
         "sweep-runs"
     ),

@@ -98,7 +98,7 @@ class ErrorFigure:
 
     @property
     def has_bands(self) -> bool:
-        return any(m.low < m.high for panel in self.panels.values() for s in panel for m in s.marks)
+        return any(self.bands(curve) for panel in self.panels.values() for curve in panel)
 
     @property
     def has_diverged(self) -> bool:
@@ -123,6 +123,20 @@ class ErrorFigure:
     @property
     def axis_labels(self) -> tuple[str, str]:
         return self.oriented("" if self.ladder else "Latent dimension 2n", "Relative error")
+
+    def lines(self, curve: ErrorCurve) -> list[tuple[Any, Any]]:
+        """The medians of each stretch, as x and y."""
+        return [
+            self.oriented([m.place for m in marks], [m.median for m in marks]) for marks in curve.stretches
+        ]
+
+    def bands(self, curve: ErrorCurve) -> list[tuple[Any, Any]]:
+        """The outline of the range over seeds, as x and y, for each stretch that has one."""
+        ranged = (marks for marks in curve.stretches if any(m.low < m.high for m in marks))
+        outlines = (
+            [(m.place, m.low) for m in marks] + [(m.place, m.high) for m in marks[::-1]] for marks in ranged
+        )
+        return [self.oriented(*map(list, zip(*outline, strict=True))) for outline in outlines]
 
     def heading(self, title: str) -> str:
         return f"{title}: {self.outside[title]}" if title in self.outside else title

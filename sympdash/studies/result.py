@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from sympdash.engine.reduction.measures import Errors
 from sympdash.engine.reduction.run import Run
 from sympdash.files.migrations import saved_run
 from sympdash.studies.sweep import Point
+
+DAMAGED = (OSError, ValueError, TypeError, KeyError, AttributeError)
+"""What reading a missing or damaged JSON file raises."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,14 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         errors = [{"at": dict(point), **found.as_dict()} for point, found in self.errors.items()]
         return vars(self) | {"run": self.run.to_dict(), "errors": errors}
+
+    @classmethod
+    def read(cls, path: Path) -> Result | None:
+        """None if the file is missing or damaged."""
+        try:
+            return cls.from_dict(json.loads(path.read_bytes()))
+        except DAMAGED:
+            return None
 
     @classmethod
     def from_dict(cls, values: Any) -> Result:

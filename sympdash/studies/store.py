@@ -45,7 +45,7 @@ class Store:
 
     def result(self, run: Run) -> Result | None:
         """None if the run is not there, or its file is damaged."""
-        result = _read(self._result_path(run))
+        result = Result.read(self._result_path(run))
         return result if result and result.run == run else None
 
     def adopt(self, run: Run, system: System) -> Result | None:
@@ -62,7 +62,7 @@ class Store:
     def _of_recipe_1(self) -> dict[Hashable, list[tuple[Path, Result]]]:
         found = defaultdict(list)
         for path in sorted(self.folder.glob("*.json")):
-            if (result := _read(path)) and result.run.recipe == 1:
+            if (result := Result.read(path)) and result.run.recipe == 1:
                 found[_request(result.run)].append((path, result))
         return found
 
@@ -81,13 +81,6 @@ class Store:
 
     def _result_path(self, run: Run) -> Path:
         return self.model_path(run).with_suffix(".json")
-
-
-def _read(path: Path) -> Result | None:
-    try:
-        return Result.from_dict(json.loads(path.read_bytes()))
-    except (OSError, ValueError, TypeError, KeyError, AttributeError):
-        return None
 
 
 def _request(run: Run) -> Hashable:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import math
 import threading
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -14,9 +14,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import NullLocator
 
 from sympdash.studies.figure import OUTSIDE_COLOR, ErrorCurve, ErrorFigure, Style
-
-if TYPE_CHECKING:
-    from sympdash.studies.results import Results
+from sympdash.studies.results import Results
 
 _MARKERS = {"circle": "o", "square": "s", "triangle": "^", "diamond": "D"}
 _LINES: dict[str, dict[str, Any]] = {
@@ -62,19 +60,13 @@ def _line(style: Style, measure: str) -> dict[str, Any]:
 
 def _draw(axes: Any, chart: ErrorFigure, curve: ErrorCurve) -> None:
     style = chart.styles[curve.label]
-    for marks in curve.stretches:
-        places, _, medians, lows, highs = zip(*marks, strict=True)
-        if len(marks) > 1:
-            axes.fill_between(places, lows, highs, color=style.color, alpha=0.18, linewidth=0)
-        else:
-            axes.plot(
-                *chart.oriented(places * 2, lows + highs),
-                color=style.color,
-                alpha=0.3,
-                linewidth=7,
-                solid_capstyle="butt",
-            )
-        axes.plot(*chart.oriented(places, medians), **_line(style, curve.measure))
+    for band in chart.bands(curve):
+        # A band at a single place has no area, and is drawn as a bar.
+        axes.fill(
+            *band, color=style.color, alpha=0.2, linewidth=7 if len(band[0]) == 2 else 0, joinstyle="bevel"
+        )
+    for line in chart.lines(curve):
+        axes.plot(*line, **_line(style, curve.measure))
     levels = [chart.diverged_level] * len(curve.diverged)
     axes.plot(*chart.oriented(list(curve.diverged), levels), color=style.color, **_DIVERGED)
 

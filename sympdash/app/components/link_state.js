@@ -24,17 +24,15 @@ function writeAddress(retired = []) {
 }
 
 export function render({ model }) {
-  const notice = document.createElement("div")
-  notice.className = "link-problems"
-  notice.innerHTML = `<div role="alert"></div><button type="button">Dismiss</button>`
-  const [text, dismiss] = notice.children
+  const text = create("div", { role: "alert" })
+  const dismiss = create("button", { type: "button", onclick: () => { model.problems = [] } }, "Dismiss")
+  const notice = create("div", { className: "link-problems" }, text, dismiss)
 
   function showProblems() {
     text.textContent = model.problems.join("\n")
     notice.hidden = model.problems.length === 0
   }
 
-  dismiss.addEventListener("click", () => { model.problems = [] })
   model.on("problems", showProblems)
   model.on("entries", () => writeAddress())
   model.on("remove", () => {

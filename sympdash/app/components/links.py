@@ -37,7 +37,7 @@ class LinkState(Component):
         super().__init__(**{"sizing_mode": "stretch_width", "margin": 0, **params})
         self._served = in_session()
         self.keys: list[str] = []
-        self._kept: list[tuple[param.Parameterized, list[str], str]] = []
+        self._kept: list[tuple[param.Parameterized, list[str]]] = []
         self.refused: dict[str, str] = {}
         if query is None:
             survive_second_question_mark()
@@ -47,24 +47,24 @@ class LinkState(Component):
         else:
             self.given = dict(parse_qsl(query, keep_blank_values=True))
 
-    def keep(self, model: param.Parameterized, names: Iterable[str], prefix: str = "") -> None:
+    def keep(self, model: param.Parameterized, names: Iterable[str]) -> None:
         """Restore these parameters one by one, in order, and write each later change into the address."""
         names = list(names)
-        self._kept.append((model, names, prefix))
+        self._kept.append((model, names))
         for name in names:
-            self.restore(prefix + name, partial(set_from_text, model, name))
+            self.restore(name, partial(set_from_text, model, name))
 
         def record(*events: param.parameterized.Event) -> None:
             # Another watcher may have changed the value again since the event.
-            self.write({prefix + event.name: to_text(getattr(model, event.name)) for event in events})
+            self.write({event.name: to_text(getattr(model, event.name)) for event in events})
 
         model.param.watch(record, names)
 
     def reset(self) -> None:
         """Give every kept parameter its default, and take it out of the address."""
-        for model, names, prefix in self._kept:
+        for model, names in self._kept:
             model.param.update({name: model.param[name].default for name in names})
-            self.write(dict.fromkeys(prefix + name for name in names))
+            self.write(dict.fromkeys(names))
 
     def restore(self, key: str, apply: Callable[[str], object]) -> None:
         """Pass the link's text for `key`, if any, to `apply`, and report a ValueError that it raises."""

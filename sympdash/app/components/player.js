@@ -64,8 +64,7 @@ function onKey(event) {
 }
 
 export function render({ model, view }) {
-  const element = document.createElement("div")
-  element.className = "player"
+  const element = create("div", { className: "player" })
   element.innerHTML = `<button type="button" title="Space plays and pauses; the arrow keys step">
     <svg viewBox="0 0 24 24" aria-hidden="true"><path/></svg></button>
     <input type="range" min="0" max="1" step="any" aria-label="Time"><span class="clock"></span>`

@@ -44,11 +44,8 @@ export function render({model, view}) {
     })
   }
 
-  const button = document.createElement("button")
-  button.className = "pill"
-  button.textContent = "Projector"
-  button.title = "Large type and thick lines"
-  button.onclick = () => { model.value = !model.value }
+  const toggle = () => { model.value = !model.value }
+  const button = create("button", {className: "pill", title: "Large type and thick lines", onclick: toggle}, "Projector")
 
   function apply() {
     button.setAttribute("aria-pressed", model.value)

@@ -10,29 +10,27 @@ from __future__ import annotations
 import hashlib
 import json
 import logging
+import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sympdash.app.jobs.queue import State, Status
 from sympdash.engine.compilation import cache_directory
+from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import InputError
+from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.progress import Progress
+from sympdash.engine.reduction.run import Run
 from sympdash.files import model_file
 from sympdash.files.atomic import write_atomically
-from sympdash.studies.result import Result
-
-if TYPE_CHECKING:
-    from sympdash.engine.dynamics.system import System
-    from sympdash.engine.reduction.model import ReducedModel
-    from sympdash.engine.reduction.run import Run
+from sympdash.studies.result import DAMAGED, Result
 
 MAX_BYTES = 500_000_000
 TABLE_SECONDS = 12 * 3600.0
-_DAMAGED = (OSError, ValueError, TypeError, KeyError, AttributeError)
 log = logging.getLogger(__name__)
 
 
@@ -40,6 +38,10 @@ def entry_name(run: Run, status: Status[Progress]) -> str:
     """A stopped run has an entry of its own, which never stands in for the finished one."""
     stopped = status.state in (State.PAUSED, State.CANCELLED, State.FAILED)
     return f"{run.key}-{status.record.step if status.record else 0}" if stopped else run.key
+
+
+def _table_name(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()
 
 
 class RunCache:
@@ -57,13 +59,10 @@ class RunCache:
 
     def load(self, name: str, system: System | None = None) -> ReducedModel | None:
         """`name` is a run's key or, for a run that was stopped, what `entry_name` makes of it."""
-        path = self.directory / f"{name}.safetensors"
         try:
-            model = model_file.load(path, system)
+            model = model_file.load(self._used(f"{name}.safetensors"), system)
         except InputError:
             return None
-        with suppress(OSError):
-            path.touch()
         return model if model.run.key == name.partition("-")[0] else None
 
     def store(self, model: ReducedModel, name: str | None = None) -> None:
@@ -84,8 +83,8 @@ class RunCache:
             return None
         stopped = name != model.run.key
         progress, error = replace(Progress.finished(model), done=not stopped), None
-        with suppress(*_DAMAGED):
-            ending = self._read_json(name)
+        with suppress(*DAMAGED):
+            ending = json.loads(self._used(f"{name}.json").read_bytes())
             progress, error = replace(progress, **ending["progress"]), ending["error"]
         state = State.FAILED if error else State.CANCELLED if stopped else State.DONE
         return Status(state, progress, error=error)
@@ -97,40 +96,29 @@ class RunCache:
             self._write_json(f"{result.run.key}-result", replace(merged, failure=None).to_dict())
 
     def load_result(self, run: Run) -> Result | None:
-        try:
-            result = Result.from_dict(self._read_json(f"{run.key}-result"))
-        except _DAMAGED:
-            return None
-        return result if result.run == run else None
+        result = Result.read(self._used(f"{run.key}-result.json"))
+        return result if result and result.run == run else None
 
     def store_table(self, secret: str, labels: dict[str, str]) -> None:
         """Note which runs a visitor has: their labels by the names of their entries."""
-        self._write(self._table_path(secret), json.dumps(labels).encode())
+        self._write_json(_table_name(secret), labels)
 
     def load_table(self, secret: str) -> Iterator[tuple[Status[Progress], str]]:
         """The visitor's runs with their labels, unless the table is from another day's work."""
-        path = self._table_path(secret)
-        try:
-            recent = time.time() - path.stat().st_mtime < TABLE_SECONDS
-            labels = json.loads(path.read_bytes()) if recent else {}
-        except (OSError, ValueError):
-            return
-        for name, label in labels.items():
-            if status := self.load_run(name):
-                yield status, label
+        path, labels = self.directory / f"{_table_name(secret)}.json", {}
+        with suppress(*DAMAGED):
+            if time.time() - path.stat().st_mtime < TABLE_SECONDS:
+                labels = json.loads(path.read_bytes())
+        return ((status, label) for name, label in labels.items() if (status := self.load_run(name)))
 
-    def _read_json(self, name: str) -> Any:
-        path = self.directory / f"{name}.json"
-        values = json.loads(path.read_bytes())
+    def _used(self, file_name: str) -> Path:
+        """The path of a file that is about to be read, and so should be the last to go."""
         with suppress(OSError):
-            path.touch()
-        return values
+            os.utime(self.directory / file_name)
+        return self.directory / file_name
 
     def _write_json(self, name: str, values: Any) -> None:
         self._write(self.directory / f"{name}.json", json.dumps(values).encode())
-
-    def _table_path(self, secret: str) -> Path:
-        return self.directory / f"{hashlib.sha256(secret.encode()).hexdigest()}.json"
 
     def _write(self, path: Path, data: bytes) -> None:
         if len(data) > self.max_bytes:

@@ -89,19 +89,15 @@ class Visitor(Owner):
         return left_at is None or time.monotonic() - left_at < GRACE_SECONDS
 
     def submit(
-        self,
-        work: Callable[[], Iterable[Record]],
-        key: Hashable | None = None,
-        memory: int = 0,
-        resting_memory: int | None = None,
+        self, work: Callable[[], Iterable[Record]], key: Hashable = None, **memory: Any
     ) -> Ticket[Record]:
-        """Queue any generator. Give a `key` only to work that other visitors may share."""
+        """`JobQueue.submit` within the limit on jobs. Give a `key` only to work that other visitors may share."""
         if len(self.queue.unfinished(self)) >= self.limits.jobs:
             raise InputError(
                 f"You already have {self.limits.jobs} jobs queued, running or paused. "
                 "Cancel one, or wait for one to finish."
             )
-        return self.queue.submit(work, self, key, memory=memory, resting_memory=resting_memory)
+        return self.queue.submit(work, self, key, **memory)
 
     @property
     def upload_bytes(self) -> int:
@@ -144,12 +140,12 @@ class Visitor(Owner):
         if not watch and (cached := self._cached(run, source)):
             return self._list(_ended(cached, label, "cache"))
         work = partial(_records, run, source, self.limits, self.cache)
-        known_source, memory = source or (run.system and run.system.build()), [0, 0]
-        if known_source:
-            demand = Demand.of(run, known_source)
-            memory = [self.admit(demand, need) for need in (Demand.run_bytes, Demand.resting_bytes)]
+        memory = {}
+        if known_source := source or (run.system and run.system.build()):
+            admit = partial(self.admit, Demand.of(run, known_source))
+            memory = {"memory": admit(Demand.run_bytes), "resting_memory": admit(Demand.resting_bytes)}
         for sitting in itertools.count():
-            ticket = self.submit(work, None if run.private else (run.key, sitting), *memory)
+            ticket = self.submit(work, None if run.private else (run.key, sitting), **memory)
             if not (watch and ticket.joined and _nearly_over(ticket.status.record)):
                 break
             ticket.cancel()

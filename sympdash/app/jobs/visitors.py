@@ -62,10 +62,8 @@ class Visitors:
 
     def _forget_the_long_gone(self) -> None:
         for rank, secret in enumerate(self._absent()):
-            if (
-                rank >= ABSENT_VISITORS
-                or time.monotonic() - (self._known[secret].left_at or 0) > ABSENT_SECONDS
-            ):
+            away = time.monotonic() - (self._known[secret].left_at or 0)
+            if rank >= ABSENT_VISITORS or away > ABSENT_SECONDS:
                 self._forget(secret)
 
     def _make_room(self, secret: str, upload_bytes: int) -> None:

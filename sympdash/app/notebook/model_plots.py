@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -46,35 +46,24 @@ def _solution(rom: ReducedModel, found: Comparison) -> Any:
     shown = found.projected if found.reduced is None else found.reduced
     sides = {"full model" if rom.system else "data": truth, rom.method: shown}
 
-    def both(values: list[Any], names: tuple[str, str], title: str, x: Any = None) -> Any:
-        lines = zip(sides.items(), values, ["solid", "dashed"], strict=True)
-        return panel(
-            (
-                curve(side.times if x is None else x, y, names, label, color=color_of(side), line_dash=dash)
-                for (label, side), y, dash in lines
-            ),
-            title,
+    def both(values: Iterable[Any], names: tuple[str, str], title: str, x: Any = None) -> Any:
+        lines = (
+            curve(side.times if x is None else x, y, names, label, color=color_of(side), line_dash=dash)
+            for (label, side), y, dash in zip(sides.items(), values, ["solid", "dashed"], strict=True)
         )
+        return panel(lines, title)
 
     grid, moment = rom.grid, (len(shown) - 1) // 2
     if rom.size <= FEW_NODES:
         panels = [
-            both([side.q[:, i] for side in sides.values()], ("t", f"q{i + 1}"), f"q{i + 1}")
-            for i in range(rom.size)
+            both([truth.q[:, i], shown.q[:, i]], ("t", f"q{i + 1}"), f"q{i + 1}") for i in range(rom.size)
         ]
     elif len(grid) == 2:
         panels = [field_image(side, moment, f"{label}: q") for label, side in sides.items()]
     else:
-        title = f"at t = {truth.times[moment]:.3g}"
-        panels = [
-            both(
-                [getattr(side, half)[moment] for side in sides.values()],
-                ("x", half),
-                f"{half} {title}",
-                grid[0],
-            )
-            for half in "qp"
-        ]
+        pairs = {"q": (truth.q[moment], shown.q[moment]), "p": (truth.p[moment], shown.p[moment])}
+        when = f"at t = {truth.times[moment]:.3g}"
+        panels = [both(pair, ("x", half), f"{half} {when}", grid[0]) for half, pair in pairs.items()]
     if found.error_over_time is not None:
         step = errors.diverged_at
         title = f"Diverged at step {step}" if step else f"Reduction error {number(errors.reduction)}"
@@ -94,16 +83,13 @@ def _training(rom: ReducedModel) -> Any:
     if not rom.history:
         raise InputError(f'This {rom.method} model was not trained in steps. Plot "solution" or "spectrum".')
     steps, losses, errors = np.array(rom.history, float).T
-    validated, names = ~np.isnan(errors), ("step", "value")
+    checkpoints = steps[~np.isnan(errors)], errors[~np.isnan(errors)]
+    names, color = ("step", "value"), theme.color(rom.method)
     lines = [
         curve(steps, losses, names, "loss", color=theme.FULL_COLOR),
-        curve(
-            steps[validated], errors[validated], names, validation_name(rom), color=theme.color(rom.method)
-        ),
+        curve(*checkpoints, names, validation_name(rom), color=color),
         # A short run has a single checkpoint, through which no line goes.
-        hv.Scatter((steps[validated], errors[validated]), *names).opts(
-            backend="bokeh", color=theme.color(rom.method), size=7
-        ),
+        hv.Scatter(checkpoints, *names).opts(backend="bokeh", color=color, size=7),
     ]
     return panel(lines, "Training", logy=True)
 

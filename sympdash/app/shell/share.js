@@ -18,8 +18,7 @@ const MARKUP = `
 if (location.hash) history.replaceState(history.state, "", location.pathname + location.search)
 
 export function render({ model }) {
-  const box = document.createElement("div")
-  box.innerHTML = MARKUP
+  const box = create("div", { innerHTML: MARKUP })
   const part = (selector) => box.querySelector(selector)
   const [dialog, networks, linkBox, copy] = ["dialog", "select", "textarea", ".copy"].map(part)
 

@@ -3,12 +3,6 @@
 const PHONE = "(max-width: 599px)"
 const MESSAGE_MILLISECONDS = 12000
 
-function element(tag, properties, ...children) {
-  const created = Object.assign(document.createElement(tag), properties)
-  created.append(...children)
-  return created
-}
-
 // Gives the function that opens a page. Each is an entry in the history, whose address links.js keeps up to date.
 function pageOpener(model) {
   if (!model.served) return (slug) => { model.page = slug }
@@ -30,7 +24,7 @@ function pageOpener(model) {
 
 function navigation(model) {
   const open = pageOpener(model)
-  const links = model.pages.map(([slug, title]) => element("a", {
+  const links = model.pages.map(([slug, title]) => create("a", {
     href: `?page=${slug}`,
     onclick: (event) => {
       if (event.ctrlKey || event.metaKey) return
@@ -38,7 +32,7 @@ function navigation(model) {
       open(slug)
     },
   }, title))
-  const menu = element("select", {}, ...model.pages.map(([slug, title]) => element("option", {value: slug}, title)))
+  const menu = create("select", {}, ...model.pages.map(([slug, title]) => create("option", {value: slug}, title)))
   menu.setAttribute("aria-label", "Page")
   let clicked = false
   menu.onpointerdown = () => { clicked = true }
@@ -56,15 +50,15 @@ function navigation(model) {
   }
   model.on("page", mark)
   mark()
-  return [element("nav", {}, ...links), menu]
+  return [create("nav", {}, ...links), menu]
 }
 
 function messageCorner(model) {
-  const corner = element("div", {className: "messages"})
+  const corner = create("div", {className: "messages"})
   let shown = 0
   const show = () => {
     for (const [count, text] of model.messages.filter(([count]) => count > shown)) {
-      const message = element("p", {role: "alert", onclick: () => message.remove()}, text)
+      const message = create("p", {role: "alert", onclick: () => message.remove()}, text)
       corner.append(message)
       setTimeout(() => message.remove(), MESSAGE_MILLISECONDS)
       shown = count
@@ -79,7 +73,7 @@ export function render({model, view}) {
   // On a phone the page's drawer would cover it.
   if (matchMedia(PHONE).matches) view.parent.model.data.sidebar_open = false
   const [links, menu] = navigation(model)
-  const toolbar = element("div", {className: "toolbar"}, links, menu, messageCorner(model))
+  const toolbar = create("div", {className: "toolbar"}, links, menu, messageCorner(model))
   // The room is not the window's in a notebook, and the links' width depends on the font.
   const sizes = new ResizeObserver(() => requestAnimationFrame(() => {
     toolbar.classList.toggle("cramped", links.offsetWidth > toolbar.clientWidth)

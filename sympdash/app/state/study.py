@@ -116,7 +116,7 @@ class Study(param.Parameterized):
             self._visitor.limits.check_run(run, system)
             with suppress(InputError):  # It will fail in its turn, and say why.
                 memory = max(memory, _admit(self._visitor, run, system))
-        self._visitor.kept["study ticket"] = self._visitor.submit(work, ("study", runs, tests), memory)
+        self._visitor.kept["study ticket"] = self._visitor.submit(work, ("study", runs, tests), memory=memory)
         self.refresh()
         return True
 
@@ -200,17 +200,13 @@ class Study(param.Parameterized):
 
     def _known(self, sweep: Sweep) -> Results:
         shipped = shipped_results() if self.use_shipped else {}
-        found, cache = {}, self._visitor.cache
+        found, cache, sources = {}, self._visitor.cache, (self._computed, shipped)
         for run in sweep.runs:
-            covered = any(
-                run in known and known[run].covers(sweep.tests) for known in (self._computed, shipped)
-            )
+            covered = any(run in known and known[run].covers(sweep.tests) for known in sources)
             if cache and not covered and (stored := cache.load_result(run)):
-                self._remember(
-                    stored if run not in self._computed else self._computed[run].merged_with(stored)
-                )
+                self._remember(self._computed.get(run, stored).merged_with(stored))
             # Prefer whichever has more of the tests, and then what was computed here.
-            if choices := [known[run] for known in (self._computed, shipped) if run in known]:
+            if choices := [known[run] for known in sources if run in known]:
                 found[run] = max(choices, key=lambda result: len(result.errors.keys() & sweep.tests))
         return Results(sweep, found)
 

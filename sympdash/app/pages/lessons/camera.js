@@ -118,8 +118,7 @@ export function render({ model, view }) {
     turnTo(model.azimuth, model.elevation)
   })
 
-  const hint = document.createElement("div")
-  hint.className = "camera"
+  const hint = create("div", { className: "camera" })
   hint.innerHTML = `Drag to rotate · <button type="button" title="While this has the focus, the arrow keys rotate">reset view</button>`
   hint.lastChild.onclick = () => {
     turnTo(...model.esm_constants.home)

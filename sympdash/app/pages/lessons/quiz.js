@@ -1,25 +1,19 @@
 // The browser half of quiz.py.
 
-function element(tag, properties, ...children) {
-  const created = Object.assign(document.createElement(tag), properties)
-  created.append(...children)
-  return created
-}
-
 export function render({ model, view }) {
   const { letters, tag } = model.esm_constants
-  const box = element("div", { className: "question" })
+  const box = create("div", { className: "question" })
   const turn = (revealed, guess) => () => view.model.data.setv({ revealed, guess })
-  const quietButton = (label, onclick) => element("button", { className: "quiet", onclick }, label)
+  const quietButton = (label, onclick) => create("button", { className: "quiet", onclick }, label)
 
   function asking({ setup, question, choices }) {
     const buttons = choices.map((choice, index) =>
-      element("button", { onclick: turn(true, letters[index]) }, element("b", {}, letters[index]), " ", choice))
+      create("button", { onclick: turn(true, letters[index]) }, create("b", {}, letters[index]), " ", choice))
     return [
-      element("div", { className: "head" }, element("h1", {}, model.title), quietButton("Just show me", turn(true, ""))),
-      element("p", {}, setup),
-      element("p", { className: "ask" }, question),
-      element("div", { className: "choices" }, ...buttons),
+      create("div", { className: "head" }, create("h1", {}, model.title), quietButton("Just show me", turn(true, ""))),
+      create("p", {}, setup),
+      create("p", { className: "ask" }, question),
+      create("div", { className: "choices" }, ...buttons),
     ]
   }
 
@@ -28,21 +22,21 @@ export function render({ model, view }) {
     if (!guess) return []
     const right = guess === choices[answer]
     const text = right ? `You predicted “${guess}”, which is right` : `You predicted “${guess}”. It is “${choices[answer]}”`
-    return [element("p", { className: `feedback ${right ? "right" : ""}`, role: "status" }, `${text} with these settings.`)]
+    return [create("p", { className: `feedback ${right ? "right" : ""}`, role: "status" }, `${text} with these settings.`)]
   }
 
   function answering(words) {
     const again = quietButton(model.guess ? "Ask again" : "Ask for a prediction first", turn(false, ""))
     return [
-      element("div", { className: "head" }, element("h1", {}, words.headline), again),
-      element("p", {}, words.setup),
+      create("div", { className: "head" }, create("h1", {}, words.headline), again),
+      create("p", {}, words.setup),
       ...feedback(words),
     ]
   }
 
   function show() {
     const { words, revealed } = model
-    box.replaceChildren(...(words.setup ? (revealed ? answering : asking)(words) : [element("h1", {}, model.title)]))
+    box.replaceChildren(...(words.setup ? (revealed ? answering : asking)(words) : [create("h1", {}, model.title)]))
     for (const other of view.parent.parent.model.references()) {
       if (other.tags?.includes(tag)) other.setv({ visible: revealed }, { sync: false })
     }

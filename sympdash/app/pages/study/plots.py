@@ -78,13 +78,8 @@ class _Panel(Plot):
         lines, bands = [], []
         for curve in chart.panels[title]:
             color = chart.styles[curve.label].color
-            for stretch in curve.stretches:
-                places, _, medians, lows, highs = map(list, zip(*stretch, strict=True))
-                lines.append(
-                    Curve(_LINES[curve.measure], color, curve.label, *chart.oriented(places, medians))
-                )
-                if lows != highs:
-                    bands.append((*chart.oriented(places + places[::-1], lows + highs[::-1]), color))
+            lines += [Curve(_LINES[curve.measure], color, curve.label, *line) for line in chart.lines(curve)]
+            bands += [(*band, color) for band in chart.bands(curve)]
         self.show(*lines)
         fill(self._bands, bands)
         fill(self._marks, [mark for curve in chart.panels[title] for mark in _marks(chart, curve)])

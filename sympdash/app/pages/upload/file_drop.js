@@ -4,13 +4,10 @@
 const PIECE_BYTES = 2 * 1024 * 1024
 
 export function render({model, view}) {
-  const zone = document.createElement("label")
-  zone.className = "drop"
-  zone.innerHTML = `<input type="file" aria-label="Snapshots or model file">
-    <b>Choose a file</b> or drop it here<small></small><progress hidden></progress>`
-  const [input, hint, progress] = ["input", "small", "progress"].map((tag) => zone.querySelector(tag))
-  input.accept = model.accept
-  hint.textContent = model.hint
+  const input = create("input", {type: "file", accept: model.accept, ariaLabel: "Snapshots or model file"})
+  const progress = create("progress", {hidden: true})
+  const words = [create("b", {}, "Choose a file"), " or drop it here", create("small", {}, model.hint)]
+  const zone = create("label", {className: "drop"}, input, ...words, progress)
 
   let file, turn
   async function announce(chosen) {

@@ -1,27 +1,21 @@
 // The browser half of LayoutForm in widgets.py.
 
 export function render({model}) {
-  const form = document.createElement("div")
+  const form = create("div")
   const groups = new Map()
 
-  function input(type, properties) {
-    return Object.assign(document.createElement("input"), {type}, properties)
-  }
-
   function blank(name, value) {
-    if (name === "dt") return input("number", {step: "any", min: 0, value, ariaLabel: "Time step"})
+    if (name === "dt") return create("input", {type: "number", step: "any", min: 0, value, ariaLabel: "Time step"})
     const placeholder = name === "q" ? "q: x, y" : "p: vx, vy"
-    return input("text", {value, placeholder, maxLength: 300, spellcheck: false, ariaLabel: `Names of ${name}`})
+    return create("input", {type: "text", value, placeholder, maxLength: 300, spellcheck: false, ariaLabel: `Names of ${name}`})
   }
 
   function group({topic, text, choices, chosen, typed}) {
-    const fieldset = document.createElement("fieldset")
-    fieldset.appendChild(document.createElement("legend")).textContent = text
+    const fieldset = create("fieldset", {}, create("legend", {}, text))
     choices.forEach(([words, blanks], index) => {
-      const label = fieldset.appendChild(document.createElement("label"))
-      const radio = input("radio", {name: topic, checked: index === chosen})
+      const radio = create("input", {type: "radio", name: topic, checked: index === chosen})
       const boxes = blanks.map((name) => blank(name, index === chosen ? typed[name] : ""))
-      label.append(radio, words, ...boxes)
+      fieldset.append(create("label", {}, radio, words, ...boxes))
       const valueOf = (box) => (box.type === "number" && box.value ? box.valueAsNumber : box.value.trim())
       const send = () => model.send_msg([topic, index, ...boxes.map(valueOf)])
       radio.onchange = send

@@ -15,7 +15,6 @@ from sympdash.app.components.controls import FIELD, WIDE, button
 from sympdash.app.jobs.queue import State
 from sympdash.app.pages.workbench.option_fields import OptionFields, Sliders
 from sympdash.app.state.workbench.bench import Workbench
-from sympdash.engine.errors import InputError
 from sympdash.engine.options import SEED
 from sympdash.engine.reduction.methods import METHODS
 from sympdash.engine.reduction.progress import Progress
@@ -26,6 +25,12 @@ _SECTIONS = {
 }
 _NARROW = {"sizing_mode": None, "width": 105, "margin": (7, 10, 7, 0)}
 _STATUS_CSS = ":host { min-height: 4.4em; font-size: 0.875rem; }"
+_KEPT = {True: " Its best checkpoint is shown.", False: " It had no checkpoint yet, and is untrained."}
+_FINISHED = {
+    "queue": "Finished{}.",
+    "cache": "Finished earlier{}, and taken from the cache.",
+    "added": "An opened model.",
+}
 # A press this soon after a refusal was meant for the value that was refused.
 _SAME_GESTURE_SECONDS = 1.0
 
@@ -86,9 +91,7 @@ class Controls:
         try:
             change()
         except ValueError as error:
-            self._refused_at = time.monotonic()
-            self._notify(str(error))
-            self.sync()
+            self._refuse(str(error))
 
     def sync(self) -> None:
         """Make every widget show the settings."""
@@ -112,11 +115,18 @@ class Controls:
         self._skip.visible = self._bench.can_skip
         self._pause.param.update(label="Resume" if state is State.PAUSED else "Pause", disabled=not under_way)
         self._cancel.disabled = not under_way
-        self._status.object = _status(self._bench)
+        others = sum(not e.ticket.status.finished for e in self._bench.entries if e is not self._bench.entry)
+        elsewhere = markup.muted(f"Unfinished at other settings: {others}. See Runs.") if others else ""
+        self._status.object = _status(self._bench) + elsewhere
+
+    def _refuse(self, message: str) -> None:
+        self._refused_at = time.monotonic()
+        self._notify(message)
+        self.sync()
 
     def _apply(self, name: str, event: Any) -> None:
         if event.new is None:
-            self.attempt(partial(_refuse_empty, event.obj.label))
+            self._refuse(f"{event.obj.label} needs a whole number.")
         elif event.new != getattr(self._settings, name):
             self.attempt(partial(setattr, self._settings, name, event.new))
 
@@ -129,20 +139,14 @@ class Controls:
         (self._bench.resume if paused else self._bench.pause)()
 
 
-def _refuse_empty(label: str) -> None:
-    raise InputError(f"{label} needs a whole number.")
-
-
 def _status(bench: Workbench) -> str:
     status, entry = bench.status, bench.entry
-    others = sum(not other.ticket.status.finished for other in bench.entries if other is not entry)
-    elsewhere = markup.muted(f"Unfinished at other settings: {others}. See Runs.") if others else ""
     if status is None:
-        return markup.muted(METHODS[bench.settings.method].summary) + elsewhere
+        return markup.muted(METHODS[bench.settings.method].summary)
     if status.error:
-        return markup.notice(f"Failed: {status.error}") + elsewhere
+        return markup.notice(f"Failed: {status.error}")
     if entry is bench.shipped:
-        return markup.muted("Press Train to watch this model being learned from scratch.") + elsewhere
+        return markup.muted("Press Train to watch this model being learned from scratch.")
     progress = status.record
     steps = f"step {progress.step:,} of {progress.steps:,}" if progress else "the start"
     took = f" in {progress.seconds:.1f} s" if progress and progress.seconds else ""
@@ -150,31 +154,14 @@ def _status(bench: Workbench) -> str:
         State.QUEUED: f"Queued: number {status.position} in line.",
         State.RUNNING: f"Training: {steps}{_remaining(progress)}" if progress else "Preparing the snapshots…",
         State.PAUSED: f"Paused at {steps}.",
-        State.CANCELLED: f"Cancelled at {steps}." + _kept(progress),
-        State.DONE: {
-            "queue": f"Finished{took}.",
-            "cache": f"Finished earlier{took}, and taken from the cache.",
-            "added": "An opened model.",
-        }[entry.origin],
+        State.CANCELLED: f"Cancelled at {steps}." + (_KEPT[bool(progress.history)] if progress else ""),
+        State.DONE: _FINISHED[entry.origin].format(took),
     }[status.state]
-    share = (
-        progress.step / progress.steps if progress and progress.steps else float(status.state is State.DONE)
-    )
-    return markup.progress_bar(share) + markup.status(text) + elsewhere
-
-
-def _kept(progress: Progress | None) -> str:
-    if progress is None:
-        return ""
-    return (
-        " Its best checkpoint is shown."
-        if progress.history
-        else " It had no checkpoint yet, and is untrained."
-    )
+    share = progress.step / progress.steps if progress and progress.steps else status.state is State.DONE
+    return markup.progress_bar(share) + markup.status(text)
 
 
 def _remaining(progress: Progress) -> str:
-    if progress.remaining is None:
+    if (seconds := progress.remaining) is None:
         return ", compiling…"
-    seconds = progress.remaining
     return f", {seconds:.0f} s left." if seconds < 120 else f", {seconds / 60:.0f} min left."

@@ -1,8 +1,7 @@
 // The browser half of RunList in runs.py.
 
 export function render({model}) {
-  const box = document.createElement("div")
-  box.style.width = "100%"
+  const box = create("div")
   function fill() {
     box.innerHTML = model.table
     box.querySelectorAll("tbody tr").forEach((row, index) => {

@@ -70,7 +70,7 @@ class Runs:
             ),
             ".py": download("Python script", self._script),
         }
-        table = download("Table as CSV", self._csv, memory=self._table.complete_bytes, filename="runs.csv")
+        table = download("Table as CSV", self._csv, memory=self._table.solve_bytes, filename="runs.csv")
         buttons = (self._label, *self._of_run.values(), table, self._remove, self._undo)
         self.layout = layout.column(
             pn.FlexBox(*buttons, margin=(6, 4, 0, 4)), self._list, markup.prose(markup.muted(_NOTE))

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import param
 
-from sympdash.engine.errors import InputError
+from sympdash.engine.reduction.run import check_dim
 
 CHOICES = "ABCD"
 VERDICTS = {-1: "better than", 0: "as well as", 1: "worse than"}
@@ -33,8 +33,7 @@ class Dimension(param.Integer):
 
     def _validate_value(self, val: Any, allow_None: bool) -> None:
         super()._validate_value(val, allow_None)
-        if val % 2:
-            raise InputError(f"The dimension must be even, not {val}.")
+        check_dim(val)
 
 
 class Lesson(param.Parameterized):

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.geometry.symplectic import apply_j
-
-if TYPE_CHECKING:
-    from sympdash.engine.dynamics.trajectory import Trajectory
-    from sympdash.engine.reduction.model import ReducedModel
+from sympdash.engine.reduction.model import ReducedModel
 
 _FIGURES = ("projection", "reduction", "energy_drift", "diverged_at")
 

@@ -92,7 +92,7 @@ class Workbench(param.Parameterized):
         if testbed.source is None:
             raise InputError(NO_DATA)
         run, name = self._selection.run, testbed.label if testbed.upload else ""
-        self.visitor.train(run, testbed.source, label, name, watch=self._trains(run))
+        self.visitor.train(run, testbed.source, label, name, watch=_trains(run))
         self._pinned = None
         self.refresh()
 
@@ -203,26 +203,19 @@ class Workbench(param.Parameterized):
         status: Status[Progress] | None = self.status
         if status is None:
             run = self._selection.run
-            return (
-                ComparedRun(run, note=self._untrained_note(run)) if self._trains(run) else self._baseline(run)
-            )
+            return ComparedRun(run, note=self._untrained_note(run)) if _trains(run) else self._baseline(run)
         if status.record is None:
             note = status.error or _NO_MODEL_YET.get(status.state, "Stopped before it began.")
             return ComparedRun(self.entry.run, note=_NO_MEMORY_YET if status.short_of_memory else note)
         model = status.record.best if status.finished else status.record.model
         return ComparedRun(self.entry.run, model)
 
-    def _trains(self, run: Run) -> bool:
-        method = METHODS[run.method]
-        options = check_options(method.options, dict(run.options), run.method)
-        return method.trained or method.learns(options, run.system is not None)
-
     def _baseline(self, run: Run) -> ComparedRun:
         pending = _NO_MEMORY_YET if self._bases.status.short_of_memory else "Computing the basis…"
         found = self._prepared.get(run, self._bases.error or pending)
         if isinstance(found, str):
             return ComparedRun(run, note=found)
-        return ComparedRun(run, found, predicts=not self._trains(run))
+        return ComparedRun(run, found, predicts=not _trains(run))
 
     def _baseline_runs(self) -> list[Run]:
         if self._selection.testbed.source is None:
@@ -252,7 +245,7 @@ class Workbench(param.Parameterized):
         testbed, run = self._selection.testbed, self._selection.run
         wanted = self._baseline_runs()
         started = self.status is not None and self.status.record is not None
-        if wanted and not started and (self.wants_network or not self._trains(run)):
+        if wanted and not started and (self.wants_network or not _trains(run)):
             wanted.append(run)
         # The testbed remembers only recent models, and other visitors' may push these out.
         known, limits = (self._bases.value or {}) | self._prepared, self.visitor.limits
@@ -296,3 +289,9 @@ class Workbench(param.Parameterized):
             self._drawn = drawn
             kept = {c.run: solved.results[c.run] for c in compared if c.model and c.run in solved.results}
             self.scene = replace(solved, compared=compared, chosen=chosen.run, results=kept)
+
+
+def _trains(run: Run) -> bool:
+    method = METHODS[run.method]
+    options = check_options(method.options, dict(run.options), run.method)
+    return method.trained or method.learns(options, run.system is not None)

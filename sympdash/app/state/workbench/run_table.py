@@ -41,7 +41,7 @@ class RunTable:
     def rows(self) -> list[dict[str, Any]]:
         """A row for each of the bench's entries. Errors are None until solved, and for runs on other systems."""
         tests = self._tests()
-        self._scores.ask(tests, partial(_score, tests), memory=partial(self._bytes, tests))
+        self._scores.ask(tests, partial(_score, tests), memory=self.solve_bytes)
         return self._rows(tests, self._scores.value or {})
 
     def complete_rows(self) -> list[dict[str, Any]]:
@@ -49,13 +49,10 @@ class RunTable:
         tests = self._tests()
         return self._rows(tests, _score(tests))
 
-    def _bytes(self, tests: tuple[_Test, ...]) -> int:
-        demands = (test.testbed.demand(test.case, [test.model]) for test in tests)
+    def solve_bytes(self) -> int:
+        """What measuring the rows needs."""
+        demands = (test.testbed.demand(test.case, [test.model]) for test in self._tests())
         return max((self._bench.visitor.admit(demand, Demand.solve_bytes) for demand in demands), default=0)
-
-    def complete_bytes(self) -> int:
-        """What `complete_rows` needs."""
-        return self._bytes(self._tests())
 
     def _tests(self) -> tuple[_Test, ...]:
         selection = self._bench.settings.selection

@@ -28,20 +28,8 @@ from sympdash.symbols import symbol
 OWN, FILE = "own", "file"
 SAMPLING = (replace(MARGIN, default=None), COUNT)
 NO_DATA = "This model came without its data. Choose a system or upload snapshots first."
-# In the order in which a link restores them: each may reset or restrict those after it.
-_NAMES = (
-    "system",
-    "system_settings",
-    "sampling",
-    "parameters",
-    "horizon",
-    "method",
-    "dim",
-    "seed",
-    "options",
-)
 _LINK_PREFIXES = {"system_settings": "system.", "sampling": "data.", "parameters": "", "options": "option."}
-_TAKEN_KEYS = {*_NAMES, "page", "theme", "projector", "tab", "playing", "position"}
+_PAGE_KEYS = {"page", "theme", "projector", "tab", "playing", "position"}
 
 
 @dataclass(frozen=True)
@@ -52,7 +40,10 @@ class Selection:
 
 
 class Settings(param.Parameterized):
-    """Setting a parameter updates `selection`, or raises `InputError` and changes nothing."""
+    """Setting a parameter updates `selection`, or raises `InputError` and changes nothing.
+
+    They are declared in the order in which a link restores them: each may reset or restrict those after it.
+    """
 
     system: param.Selector[str] = param.Selector(
         objects=list(SYSTEMS), doc="A built-in system, or a key of `brought`."
@@ -78,7 +69,7 @@ class Settings(param.Parameterized):
         self._uploads: dict[str, Testbed] = {}
         self._offer_uploads()
         self._change(self._system_values(system) if system else {})
-        self.param.watch(self._on_set, list(_NAMES))
+        self.param.watch(self._on_set, _NAMES)
 
     @property
     def labels(self) -> dict[str, str]:
@@ -123,17 +114,14 @@ class Settings(param.Parameterized):
         self._offer_uploads()  # Another tab may have made one.
         values = self._source_values(run, model)
         if run.sampling and not run.sampling.values and (source := self._testbed(values).system):
-            usual = {
-                "margin": Sampling().resolved(source),
-                "count": Sampling(run.sampling.margin).resolved(source),
+            usual = {"margin": Sampling(), "count": Sampling(run.sampling.margin)}
+            taken = {name: getattr(run.sampling, name) for name in usual}
+            values["sampling"] = {
+                n: v for n, v in taken.items() if v != getattr(usual[n].resolved(source), n)
             }
-            taken = vars(run.sampling)
-            values["sampling"] = {n: taken[n] for n in usual if taken[n] != getattr(usual[n], n)}
         if self._testbed(values) is self.selection.testbed:
             del values["parameters"]
-        self._change(
-            values | {"method": run.method, "dim": run.dim, "seed": run.seed, "options": dict(run.options)}
-        )
+        self._change(values | _describing(run))
 
     def link_texts(self) -> dict[str, str]:
         """The settings that differ from their defaults."""
@@ -186,18 +174,14 @@ class Settings(param.Parameterized):
 
     def _resolve(self, values: dict[str, Any]) -> Selection:
         testbed = self._testbed(values)
-        case = Case(
-            tuple(check_options(testbed.sliders, values["parameters"], testbed.label).items()),
-            values["horizon"],
-        )
+        parameters = check_options(testbed.sliders, values["parameters"], testbed.label)
+        case = Case(tuple(parameters.items()), values["horizon"])
         changed = {name for name in _NAMES if values[name] != self._valid.get(name)}
         if changed <= {"parameters", "horizon"} and testbed is self.selection.testbed:
             return Selection(testbed, self.selection.run, case)
         if testbed.source is None:
             run = testbed.model.run
-            if (values["method"], values["dim"], values["seed"], values["options"]) != (
-                run.method, run.dim, run.seed, dict(run.options),
-            ):  # fmt: skip
+            if values != values | _describing(run):
                 raise InputError(NO_DATA)
             return Selection(testbed, run, case)
         sampling = Sampling(**check_options(SAMPLING, values["sampling"], "The sampling"))
@@ -251,6 +235,13 @@ class Settings(param.Parameterized):
         self.param.system.objects = [*SYSTEMS, *self.brought]
 
 
+_NAMES = [name for name in Settings.param if name not in ("name", "selection")]
+
+
+def _describing(run: Run) -> dict[str, Any]:
+    return {"method": run.method, "dim": run.dim, "seed": run.seed, "options": dict(run.options)}
+
+
 def _link_key(group: str, name: str) -> str:
     key = _LINK_PREFIXES[group] + name
-    return f"parameter.{name}" if key in _TAKEN_KEYS else key
+    return f"parameter.{name}" if key in {*_NAMES, *_PAGE_KEYS} else key
