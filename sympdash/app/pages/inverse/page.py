@@ -34,11 +34,8 @@ class InversePage(PageView):
         for experiment in self.experiments.values():
             context.link.keep(experiment, experiment.settings)
         self._views: dict[str, ExperimentView] = {}
-        self._heading, self._body, self._controls = (
-            layout.column(min_width=280),
-            layout.column(),
-            layout.column(),
-        )
+        self._heading, self._body, self._controls = (layout.column() for _ in range(3))
+        self._heading.min_width = 280
         self.param.watch(lambda _: self._show(), "task")
         self._show()
 
