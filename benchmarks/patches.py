@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from playwright.sync_api import Browser, Page, sync_playwright
 
-from sympdash.app.compat import repaint, wire
+from sympdash.app.compat import repaint
 from sympdash.app.compat.browser import Tuning
 from sympdash.app.shell import shell
 from tests.support.chromium import Visit, launch_chromium, wait_until_drawn
@@ -31,9 +31,8 @@ IN_TUNING = {
     "glyph positions": "update_position",
     "axes of overlays": "checkLayout",
     "resizing": "_after_resize",
-    "once a frame": "layOutOnceAFrame(Bokeh",
 }
-LEFT_OUT = ("nothing", *IN_TUNING, "tuning.js", "repaint.py", "wire.py")
+LEFT_OUT = ("nothing", *IN_TUNING, "tuning.js", "repaint.py")
 _APP = """
 import panel as pn
 import sympdash as sd
@@ -44,7 +43,7 @@ sd.dashboard(page="workbench").servable()
 """
 _METRICS = ("TaskDuration", "RecalcStyleCount", "LayoutCount")
 _PAINTED = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
-_IN_SESSION, _INLINE_BYTES = repaint.in_session, wire._MOST_INLINE_BYTES
+_IN_SESSION = repaint.in_session
 
 
 def leave_out(name: str) -> None:
@@ -54,7 +53,6 @@ def leave_out(name: str) -> None:
     script = "export function render() {}" if name == "tuning.js" else "\n\n".join(kept)
     shell.Tuning = type(f"Tuning{LEFT_OUT.index(name)}", (Tuning,), {"_esm": script})
     repaint.in_session = (lambda: False) if name == "repaint.py" else _IN_SESSION
-    wire._MOST_INLINE_BYTES = -1 if name == "wire.py" else _INLINE_BYTES
 
 
 def jobs(page: Page, url: str) -> Iterator[tuple[str, int]]:

@@ -34,31 +34,4 @@ PlotView.prototype.after_resize = function () {
   afterResize.call(this)
 }
 
-// So does each component that appears. Once a frame is enough.
-function layOutOnceAFrame(View) {
-  const { compute_layout, invalidate_layout, has_finished } = View.prototype
-  const pending = new Map()
-
-  function request(root, rebuild) {
-    if (!pending.has(root)) requestAnimationFrame(() => layOut(root))
-    pending.set(root, rebuild || pending.get(root))
-  }
-
-  function layOut(root) {
-    const rebuild = pending.get(root)
-    pending.delete(root)
-    if (rebuild) root.update_layout()
-    compute_layout.call(root)
-    root.notify_finished()
-  }
-
-  Object.assign(View.prototype, {
-    compute_layout() { this.is_root ? request(this, false) : compute_layout.call(this) },
-    invalidate_layout() { this.is_root ? request(this, true) : invalidate_layout.call(this) },
-    has_finished() { return !pending.has(this) && has_finished.call(this) },
-  })
-}
-
-layOutOnceAFrame(Bokeh.Models["panel.models.esm.ReactComponent"].prototype.default_view)
-
 export function render() {}

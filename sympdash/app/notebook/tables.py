@@ -24,61 +24,53 @@ def system_table(system: System) -> str:
         "sparse": system.sparsity is not None,
         f"{system.inputs} controls": system.inputs,
     }
-    return _table(
-        system.label,
-        {
-            "State": _state(system.size),
-            "Parameters": _ranges(system.parameters),
-            "Times": _times(system.times),
-            "Declared": ", ".join(name for name, holds in declared.items() if holds),
-        },
-    )
+    rows = {
+        "State": _state(system.size),
+        "Parameters": _ranges(system.parameters),
+        "Times": _times(system.times),
+        "Declared": ", ".join(name for name, holds in declared.items() if holds),
+    }
+    return _table(system.label, rows)
 
 
 def snapshots_table(data: Snapshots) -> str:
-    return _table(
-        "Snapshots",
-        {
-            "System": data.system.label if data.system else "unknown",
-            "Trajectories": len(data),
-            "State": _state(data.size),
-            "Parameters": _ranges({name: (v.min(), v.max()) for name, v in data.parameters.items()}),
-            "Times": _times(data.times),
-        },
-    )
+    rows = {
+        "System": data.system.label if data.system else "unknown",
+        "Trajectories": len(data),
+        "State": _state(data.size),
+        "Parameters": _ranges({name: (v.min(), v.max()) for name, v in data.parameters.items()}),
+        "Times": _times(data.times),
+    }
+    return _table("Snapshots", rows)
 
 
 def trajectory_table(trajectory: Trajectory) -> str:
     model, beyond = trajectory.model, trajectory.times[trajectory.beyond_data]
-    return _table(
-        "Trajectory",
-        {
-            "Model": "Recorded data" if trajectory.recorded and model.system is None else _name(model),
-            "State": _state(model.size),
-            "Parameters": _settings(trajectory.parameters.items()),
-            "Times": _times(trajectory.times),
-            "Outside the range": ", ".join(trajectory.outside_range),
-            "Beyond the training data": f"from t = {beyond[0]:g}" if beyond.size else "",
-        },
-    )
+    rows = {
+        "Model": "Recorded data" if trajectory.recorded and model.system is None else _name(model),
+        "State": _state(model.size),
+        "Parameters": _settings(trajectory.parameters.items()),
+        "Times": _times(trajectory.times),
+        "Outside the range": ", ".join(trajectory.outside_range),
+        "Beyond the training data": f"from t = {beyond[0]:g}" if beyond.size else "",
+    }
+    return _table("Trajectory", rows)
 
 
 def model_table(rom: ReducedModel) -> str:
     validated = [point.validation for point in rom.history if point.validation is not None]
-    return _table(
-        _name(rom),
-        {
-            "System": rom.system.label if rom.system else rom.run.system and rom.run.system.name,
-            "State": _state(rom.size),
-            "Training data": ", ".join(filter(None, [_ranges(rom.parameters), _times(rom.times)])),
-            "Decoder": "symplectic" if rom.symplectic else "not symplectic",
-            "Dynamics": rom.dynamics.description if rom.can_solve else "none, so it only encodes and decodes",
-            "Options": _settings(rom.run.options),
-            "Training": rom.history
-            and f"{rom.weight_count:,} weights, {rom.history[-1].step:,} steps, seed {rom.run.seed}",
-            f"Lowest {validation_name(rom)}": validated and number(min(validated)),
-        },
-    )
+    rows = {
+        "System": rom.system.label if rom.system else rom.run.system and rom.run.system.name,
+        "State": _state(rom.size),
+        "Training data": ", ".join(filter(None, [_ranges(rom.parameters), _times(rom.times)])),
+        "Decoder": "symplectic" if rom.symplectic else "not symplectic",
+        "Dynamics": rom.dynamics.description if rom.can_solve else "none, so it only encodes and decodes",
+        "Options": _settings(rom.run.options),
+        "Training": rom.history
+        and f"{rom.weight_count:,} weights, {rom.history[-1].step:,} steps, seed {rom.run.seed}",
+        f"Lowest {validation_name(rom)}": validated and number(min(validated)),
+    }
+    return _table(_name(rom), rows)
 
 
 def validation_name(rom: ReducedModel) -> str:

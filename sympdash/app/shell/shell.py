@@ -88,7 +88,7 @@ class Shell(pn.viewable.Viewer):
         for entry in PAGES.values():
             entry.load()
         self.views: dict[str, PageView] = {}
-        self._content: dict[str, dict[str, list[Any]]] = {}
+        self._content: dict[str, tuple[list[Any], list[Any]]] = {}
         self._visitor = current_visitor()  # also for a lesson's reader: the cookie is set as the page loads
         self._subject, self._link = subject, LinkState()
         self._toolbar = Toolbar(
@@ -170,20 +170,17 @@ class Shell(pn.viewable.Viewer):
             send_stranded_updates()
             self.view.tick()
 
-    def _open(self, slug: str) -> dict[str, list[Any]]:
+    def _open(self, slug: str) -> tuple[list[Any], list[Any]]:
+        """The page's main area and its drawer."""
         if slug not in self.views:
             # The link's values are meant for the page that it opened, not for those visited later.
             context = Context(self._subject, self._toolbar.notify, LinkState("" if self.views else None))
             view = self.views[slug] = PAGES[slug].build(context)
-            self._content[slug] = {
-                "main": [self._link, context.link, *view.main()],
-                "sidebar": view.sidebar(),
-            }
+            self._content[slug] = [self._link, context.link, *view.main()], view.sidebar()
         return self._content[slug]
 
     def _show(self) -> None:
-        content = self._open(self._toolbar.page)
-        self._main.objects, self._page.sidebar = content["main"], content["sidebar"]
+        self._main.objects, self._page.sidebar = self._open(self._toolbar.page)
 
 
 def routes(subject: Any = None, site: Site | None = None) -> dict[str, Callable[[], pmui.Page]]:
