@@ -1,4 +1,4 @@
-"""Sending several changes to the browser at once."""
+"""Sending several changes to the browser at once. Panel 1.9 to 1.12 send each by itself."""
 
 from __future__ import annotations
 
@@ -12,6 +12,6 @@ from sympdash.app.session import in_session
 
 @contextmanager
 def one_repaint() -> Iterator[None]:
-    """One message is one repaint. But until the page has loaded, Panel 1.9 drops what it holds."""
+    """One message is one repaint. But what Panel holds before the page has loaded may be dropped."""
     with pn.io.hold() if in_session() and pn.state.loaded else nullcontext():
         yield

@@ -148,12 +148,12 @@ class Upload(param.Parameterized):
         )
         if self._latest.key == self._request:
             found, self._latest.value = self._latest.value, None
-            if isinstance(found, ReducedModel):
-                self._hand_over(self._on_model, found)
-            elif found is None:
+            if found is None:
                 self.refuse(self._latest.error or "Reading was stopped. Choose the file again.")
-            else:
+            elif isinstance(found, Reading):
                 self._apply(found)
+            else:
+                self._hand_over(self._on_model, found)
 
     def wait(self) -> None:
         """Block until the reading under way has been applied. For scripts: a page calls `refresh`."""

@@ -14,7 +14,7 @@ from sympdash.app.jobs.queue import JobQueue, State
 from sympdash.app.jobs.visitor import Visitor
 from sympdash.app.state.workbench.bench import Workbench
 from sympdash.app.state.workbench.run_table import RunTable
-from sympdash.app.state.workbench.settings import Settings
+from sympdash.app.state.workbench.settings import BenchSettings
 from sympdash.app.state.workbench.thinning import error_map, even_indices
 from sympdash.files import model_file
 from sympdash.files.shipped import shipped_model
@@ -165,7 +165,7 @@ def test_a_link_restores_every_setting(bench):
         seed=9,
         options={"stages": (12, 20), "tied": False},
     )
-    texts, restored = bench.settings.link_texts(), Settings(Visitor())
+    texts, restored = bench.settings.link_texts(), BenchSettings(Visitor())
     for key, apply in restored.link_setters():
         if key in texts:
             apply(texts.pop(key))
@@ -209,8 +209,8 @@ def test_uploaded_snapshots_are_judged_on_a_trajectory_that_no_model_saw(bench):
     found = errors(bench.wait())
     assert found["pod"].projection == pytest.approx(expected.projection)
     assert found["psd"].reduction is None
-    assert "upload" in Settings(bench.visitor).labels
-    assert "upload" not in Settings(Visitor()).labels
+    assert "upload" in BenchSettings(bench.visitor).labels
+    assert "upload" not in BenchSettings(Visitor()).labels
 
 
 def test_a_large_field_is_thinned_but_measured_whole(bench):

@@ -13,7 +13,7 @@ from sympdash.app.components import layout
 from sympdash.app.components.controls import FIELD
 from sympdash.app.pages.workbench.wording import title
 from sympdash.app.state.links import to_text
-from sympdash.app.state.workbench.settings import Settings
+from sympdash.app.state.workbench.settings import BenchSettings
 from sympdash.app.state.workbench.testbed import slider_step
 from sympdash.engine.data.sampling import Sampling
 from sympdash.engine.options import Option
@@ -27,7 +27,7 @@ _AUTOMATIC = "automatic"
 class OptionFields:
     """The widgets of some of the settings' dictionary-valued parameters. They are rebuilt when those change."""
 
-    def __init__(self, settings: Settings, attempt: Attempt, *groups: str) -> None:
+    def __init__(self, settings: BenchSettings, attempt: Attempt, *groups: str) -> None:
         self._settings, self._attempt, self._groups = settings, attempt, groups
         self._widgets: dict[tuple[str, Option], Any] = {}
         self.layout = layout.column()
@@ -68,7 +68,7 @@ class OptionFields:
 class Sliders(OptionFields):
     """A slider for each parameter, with marks at the ends of the training range."""
 
-    def __init__(self, settings: Settings, attempt: Attempt) -> None:
+    def __init__(self, settings: BenchSettings, attempt: Attempt) -> None:
         super().__init__(settings, attempt, "parameters")
         self._marked: object = None
 

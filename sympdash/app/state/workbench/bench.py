@@ -15,7 +15,7 @@ from sympdash.app.jobs.memory import Demand
 from sympdash.app.jobs.queue import State, Status, Ticket
 from sympdash.app.jobs.visitor import Visitor, VisitorRun
 from sympdash.app.state.workbench.scene import ComparedRun, Scene, solve_scene
-from sympdash.app.state.workbench.settings import NO_DATA, Selection, Settings
+from sympdash.app.state.workbench.settings import NO_DATA, Selection, BenchSettings
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import InputError
 from sympdash.engine.options import check_options
@@ -54,7 +54,7 @@ class Workbench(param.Parameterized):
     ) -> None:
         super().__init__()
         self.visitor, self.on_ready = visitor, on_ready
-        self.settings = Settings(visitor, None if subject is None or subject.encodes else subject)
+        self.settings = BenchSettings(visitor, None if subject is None or subject.encodes else subject)
         model = shipped_model()
         self.shipped = VisitorRun(model.run, "Shipped model", Ticket.completed(Progress.finished(model)))
         self._bases: Latest[dict[Run, ReducedModel | str]] = Latest(visitor.queue, on_ready)
@@ -224,9 +224,8 @@ class Workbench(param.Parameterized):
 
     def solve_bytes(self, models: list[ReducedModel]) -> int:
         """What solving these at the chosen parameters needs."""
-        return self.visitor.admit(
-            self._selection.testbed.demand(self._selection.case, models), Demand.solve_bytes
-        )
+        demand = self._selection.testbed.demand(self._selection.case, models)
+        return self.visitor.admit(demand, Demand.solve_bytes)
 
     def _run_bytes(self, run: Run, need: Callable[[Demand], int]) -> int:
         source = self._selection.testbed.source
@@ -268,18 +267,18 @@ class Workbench(param.Parameterized):
         if chosen.model is not None or chosen.run not in by_run:
             by_run[chosen.run] = chosen
         compared = tuple(by_run.values())
-        question = (testbed, case, compared, chosen.run)
+        request = (testbed, case, compared, chosen.run)
         self._solves.ask(
-            question,
-            partial(solve_scene, *question),
+            request,
+            partial(solve_scene, *request),
             memory=lambda: self.solve_bytes([c.model for c in compared if c.model]),
             shared=True,
             topic=(testbed, case, chosen.run),  # A training's next checkpoint does not outdate its last.
         )
         solved = self._solves.value
         if solved is None or solved.testbed is not testbed:
-            failure = self._solves.error if self._solves.key == question else None
-            solved = Scene(*question, message=failure or "")
+            failure = self._solves.error if self._solves.key == request else None
+            solved = Scene(*request, message=failure or "")
             if failure:  # The cards' own causes would only add other advice.
                 compared = tuple(replace(c, note="") for c in compared)
         if self._solves.status.short_of_memory:

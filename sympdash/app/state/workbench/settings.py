@@ -39,7 +39,7 @@ class Selection:
     case: Case
 
 
-class Settings(param.Parameterized):
+class BenchSettings(param.Parameterized):
     """Setting a parameter updates `selection`, or raises `InputError` and changes nothing.
 
     They are declared in the order in which a link restores them: each may reset or restrict those after it.
@@ -148,9 +148,8 @@ class Settings(param.Parameterized):
         method, source = METHODS[self.method], self.selection.testbed.system
         others = {name: value for name, value in getattr(self, group).items() if name != option.name}
         if option.default is None and group == "options" and isinstance(method, TrainedMethod):
-            return getattr(
-                method.recipe(check_options(method.options, others, method.name)), option.name, None
-            )
+            recipe = method.recipe(check_options(method.options, others, method.name))
+            return getattr(recipe, option.name, None)
         if group == "sampling" and source:
             return getattr(Sampling(**others).resolved(source), option.name)
         return option.default
@@ -235,7 +234,7 @@ class Settings(param.Parameterized):
         self.param.system.objects = [*SYSTEMS, *self.brought]
 
 
-_NAMES = [name for name in Settings.param if name not in ("name", "selection")]
+_NAMES = [name for name in BenchSettings.param if name not in ("name", "selection")]
 
 
 def _describing(run: Run) -> dict[str, Any]:
