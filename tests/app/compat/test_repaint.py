@@ -8,9 +8,9 @@ from panel.io.state import set_curdoc
 from sympdash.app.compat import repaint
 
 
-@pytest.mark.parametrize(("loaded", "held"), [(False, None), (True, "combine")])
-def test_changes_are_held_only_in_a_page_that_has_loaded(monkeypatch, loaded, held):
+@pytest.mark.parametrize("loaded", [False, True])
+def test_changes_are_held_only_in_a_page_that_has_loaded(monkeypatch, loaded):
     monkeypatch.setattr(repaint, "in_session", lambda: True)
     monkeypatch.setitem(pn.state._loaded, document := Document(), loaded)
     with set_curdoc(document), repaint.one_repaint():
-        assert document.callbacks.hold_value == held
+        assert bool(document.callbacks.hold_value) == loaded

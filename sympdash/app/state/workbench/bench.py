@@ -15,7 +15,7 @@ from sympdash.app.jobs.memory import Demand
 from sympdash.app.jobs.queue import State, Status, Ticket
 from sympdash.app.jobs.visitor import Visitor, VisitorRun
 from sympdash.app.state.workbench.scene import ComparedRun, Scene, solve_scene
-from sympdash.app.state.workbench.settings import NO_DATA, Selection, BenchSettings
+from sympdash.app.state.workbench.settings import NO_DATA, BenchSettings, Selection
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.errors import InputError
 from sympdash.engine.options import check_options
