@@ -128,6 +128,12 @@ def test_a_run_is_paused_cancelled_labelled_downloaded_and_opened_again(server, 
     expect(other.get_by_label("Latent dimension")).to_have_value("6")
 
 
+def test_a_link_to_the_runs_shows_errors_that_arrive_while_the_page_loads(server, page):
+    open_bench(page, server, "tab=runs")
+    expect(page.get_by_text("times below PSD")).to_be_visible()
+    expect(page.get_by_role("cell", name=figure(page, "sae").inner_text()).first).to_be_visible()
+
+
 def test_uploaded_snapshots_train_a_model_that_predicts(server, page, tmp_path):
     (path := tmp_path / "runs.npz").write_bytes(
         trajectory_bytes(sd.snapshots(sd.LinearWave(nodes=32)), "npz")

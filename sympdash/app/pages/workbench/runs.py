@@ -10,6 +10,7 @@ import panel as pn
 import panel_material_ui as pmui
 import param
 
+from sympdash.app.compat.repaint import is_loading
 from sympdash.app.components import layout, markup, theme
 from sympdash.app.components.component import Component
 from sympdash.app.components.controls import WIDE, button
@@ -86,7 +87,8 @@ class Runs:
             for listed in self._listed
         )
         header = [*map(title, (*_TEXT_COLUMNS, "seconds", "weights", *measures))]
-        self._list.table = markup.table(header, [_cells(row, measures) for row in rows], attributes)
+        if not (self._list.table and is_loading()):  # A change that is dropped would not be sent again.
+            self._list.table = markup.table(header, [_cells(row, measures) for row in rows], attributes)
         self._label.disabled = self._remove.disabled = entry is None or entry is self._bench.shipped
         self._undo.visible = bool(self._bench.visitor.removed)
         if entry is not self._labelled:
