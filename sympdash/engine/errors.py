@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from sympdash.engine.dynamics.trajectory import Trajectory
@@ -13,6 +14,7 @@ class InputError(ValueError):
     """Bad input. The message names the cause and the way out."""
 
 
+@dataclass(eq=False)
 class Diverged(RuntimeError):
     """A step's nonlinear equation has no solution that could be found, or a state is not finite.
 
@@ -22,14 +24,15 @@ class Diverged(RuntimeError):
         trajectory: the states before it.
     """
 
-    def __init__(self, step: int, time: float, trajectory: Trajectory) -> None:
-        super().__init__(f"The solve diverged at step {step} (t = {time:.6g}).")
-        self.step, self.time, self.trajectory = step, time, trajectory
+    step: int
+    time: float
+    trajectory: Trajectory = field(repr=False)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.step, self.time, self.trajectory)
+    def __str__(self) -> str:
+        return f"The solve diverged at step {self.step} (t = {self.time:.6g})."
 
 
+@dataclass(eq=False)
 class TrainingDiverged(InputError):
     """Training failed.
 
@@ -39,17 +42,19 @@ class TrainingDiverged(InputError):
         unsolvable: False if the loss is not finite, and True if it is but the model's solves diverge.
     """
 
-    def __init__(self, step: int, best: ReducedModel, unsolvable: bool = False) -> None:
-        super().__init__(
-            f"Training ended at step {step} with no model that solves: its solves diverged on the data. "
-            "Try a smaller learning rate, a larger latent dimension, or PSD."
-            if unsolvable
-            else f"Training diverged at step {step}: the loss is not finite. Try a smaller learning rate."
-        )
-        self.step, self.best, self.unsolvable = step, best, unsolvable
+    step: int
+    best: ReducedModel
+    unsolvable: bool = False
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.step, self.best, self.unsolvable)
+    def __str__(self) -> str:
+        if not self.unsolvable:
+            return (
+                f"Training diverged at step {self.step}: the loss is not finite. Try a smaller learning rate."
+            )
+        return (
+            f"Training ended at step {self.step} with no model that solves: its solves diverged on the data. "
+            "Try a smaller learning rate, a larger latent dimension, or PSD."
+        )
 
 
 class PoorStart(UserWarning):

@@ -27,7 +27,7 @@ from sympdash.app.session import current_visitor, in_session, is_connected
 from sympdash.app.shell.share import Share
 from sympdash.app.shell.toolbar import Toolbar
 from sympdash.app.state.links import set_from_text
-from sympdash.engine.dynamics.model import Model
+from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import InputError
 from sympdash.engine.reduction.model import ReducedModel
 
@@ -80,7 +80,7 @@ class Shell(pn.viewable.Viewer):
     def __init__(self, subject: Any = None, page: str | None = None, site: Site | None = None) -> None:
         super().__init__()
         load_extensions()
-        if not isinstance(subject, Model | None):
+        if not isinstance(subject, System | ReducedModel | None):
             raise InputError(f"The dashboard takes a System or a ReducedModel, not {type(subject).__name__}.")
         if page is not None and page not in PAGES:
             raise InputError(f"Unknown page {page!r}. Choose from {', '.join(PAGES)}.")

@@ -106,11 +106,9 @@ def _refine(
     # Its first step has length 1. In these units that is half the scan's spacing, and so stays in the valley.
     def relative(moved: np.ndarray) -> tuple[float, np.ndarray]:
         mean_square, slope = misfit.with_gradient(point + spacing / 2 * moved)
-        return (
-            (mean_square / value, slope * spacing / 2 / value)
-            if np.isfinite(mean_square)
-            else (2.0, 0 * moved)
-        )
+        if not np.isfinite(mean_square):
+            return 2.0, 0 * moved
+        return mean_square / value, slope * spacing / 2 / value
 
     def record(intermediate_result: Any) -> None:
         path.append((point + spacing / 2 * intermediate_result.x, intermediate_result.fun * value))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -24,11 +25,7 @@ from sympdash.engine.shapes import Count, Point, Scalar, Theta
 
 
 def check_sensors(sensors: Any, size: int) -> np.ndarray:
-    if (
-        not isinstance(sensors, list | tuple | range | np.ndarray)
-        or np.ndim(sensors) != 1
-        or not len(sensors)
-    ):
+    if not isinstance(sensors, Sequence | np.ndarray) or np.ndim(sensors) != 1 or not len(sensors):
         raise InputError(f"sensors must be a list of one or more node indices, not {sensors!r}.")
     for sensor in sensors:
         if not is_whole(sensor) or not 0 <= sensor < size:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,17 +10,11 @@ from sympdash.engine.applications.misfit import Misfit
 from sympdash.engine.applications.objective import differences
 from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.errors import InputError
+from sympdash.engine.shapes import Vector
 
 NORMAL_95 = 1.959964
 POOR_ERROR = 0.2
 """Of the signal."""
-
-
-class Uncertainty(NamedTuple):
-    half_widths: np.ndarray
-    model_error: float
-    """The root mean square of the model's own error at the sensors."""
-    poor: bool
 
 
 def _held_out_error(misfit: Misfit, against: Snapshots) -> float:
@@ -39,8 +32,10 @@ def _rms(values: np.ndarray) -> float:
     return math.sqrt(np.mean(values**2))
 
 
-def uncertainty(misfit: Misfit, point: np.ndarray, noise: float, against: Snapshots | None) -> Uncertainty:
-    """The 95% intervals around a least-squares estimate.
+def uncertainty(
+    misfit: Misfit, point: np.ndarray, noise: float, against: Snapshots | None
+) -> tuple[Vector, float, bool]:
+    """Half of each 95% interval around the estimate, the model's own error, and whether that is large.
 
     With G the derivative of the readings and s² the diagonal of (GᵀG)⁻¹, noise of deviation σ gives the estimate a
     deviation σ s. The model's error d does not average out like noise. It shifts the estimate by G⁺d, which is at
@@ -69,4 +64,4 @@ def uncertainty(misfit: Misfit, point: np.ndarray, noise: float, against: Snapsh
     if gap is not None:
         shift = np.maximum(abs(inverse @ right @ gap.ravel()), min(poorness, 1) * shift)
     widths = np.where(deviations > 1e50, np.inf, NORMAL_95 * np.hypot(noise * deviations, shift))
-    return Uncertainty(widths, error, poorness > 1)
+    return widths, error, poorness > 1

@@ -95,11 +95,9 @@ class _Recording:
     def outcome(self) -> str:
         if not math.isfinite(self.share):
             return "diverges"
-        return (
-            f"differs by {self.share:.0%} of its motion"
-            if self.share < 1
-            else "comes out altogether different"
-        )
+        if self.share < 1:
+            return f"differs by {self.share:.0%} of its motion"
+        return "comes out altogether different"
 
     @slow_property
     def excess(self) -> float:
@@ -108,13 +106,8 @@ class _Recording:
         if (self.misses > allowed).any():
             allowed = allowed + NOISE_MARGIN * self._noise_effect() + STEP_MARGIN * self._step_effect()
         # Where even the system's own solves diverge, nothing can be said.
-        return float(
-            np.max(
-                self.misses / np.where(np.isfinite(allowed), allowed, 1),
-                initial=0,
-                where=np.isfinite(allowed),
-            )
-        )
+        misses, allowed = np.broadcast_arrays(self.misses, allowed)
+        return float(np.max(misses[judged := np.isfinite(allowed)] / allowed[judged], initial=0))
 
     def _distances(self, states: np.ndarray) -> np.ndarray:
         with np.errstate(all="ignore"):

@@ -126,12 +126,8 @@ class Snapshots:
     def digest(self) -> str:
         """A hash of the contents."""
         digest = hashlib.sha256(repr((self.states.shape, list(self.parameters))).encode())
-        for array in (
-            self.times,
-            self.thetas,
-            *self.states,
-            *(() if self.controls is None else self.controls),
-        ):
+        controls = () if self.controls is None else self.controls
+        for array in (self.times, self.thetas, *self.states, *controls):
             digest.update(array.ravel().data)
         return digest.hexdigest()
 
@@ -146,15 +142,8 @@ class Snapshots:
                 )
             controls = controls[trajectories, first : last - 1]
         parameters = {name: values[trajectories] for name, values in self.parameters.items()}
-        return Snapshots(
-            self.states[trajectories, times],
-            self.times[times],
-            parameters,
-            self.system,
-            controls,
-            self.grid,
-            _solved=True,
-        )
+        states, kept = self.states[trajectories, times], self.times[times]
+        return Snapshots(states, kept, parameters, self.system, controls, self.grid, _solved=True)
 
     def interior(self) -> Indices[np.ndarray]:
         """The indices of about a sixth of the trajectories, spread over the inside of the parameter range.

@@ -132,10 +132,8 @@ class Conjugate:
 
         def solve(_: Any, start: Vector) -> tuple[Vector, Any]:
             search = _maximise(function, flat, start)
-            return jnp.where(search.status == FOUND, search.v, jnp.nan), (
-                search.status.astype(float),
-                search.v,
-            )
+            v = jnp.where(search.status == FOUND, search.v, jnp.nan)
+            return v, (search.status.astype(float), search.v)
 
         def solve_linear(linear: Callable[[Vector], Vector], right: Vector) -> Vector:
             return solve_symmetric(jax.jacfwd(linear)(jnp.zeros(len(flat))), right)

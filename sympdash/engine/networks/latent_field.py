@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import ClassVar, NamedTuple, Self, TypeAlias
+from typing import ClassVar, Self, TypeAlias
 
 import jax
 
@@ -59,26 +59,22 @@ class NetworkDynamics(Dynamics):
         return self.network.under(self.own_weights)(z, self.scale(theta).astype(z.dtype))
 
 
-class Velocities(NamedTuple):
-    latent: Latents
-    decoded: Amplitudes
-
-
 @dataclass(frozen=True)
 class LatentField:
     inner: InnerMap
 
     def velocities(
         self, weights: Weights, dynamics: Dynamics, z: Latents, u: Inputs | None, theta: Theta, t: Scalar
-    ) -> Velocities:
+    ) -> tuple[Latents, Amplitudes]:
+        """The latent velocity, and the same decoded."""
         y, tangent = jax.linearize(partial(self.inner.decode, weights), z)
         velocity = dynamics.with_weights(weights).velocity(z, y, tangent, u, theta, t)
-        return Velocities(velocity, tangent(velocity))
+        return velocity, tangent(velocity)
 
     def __call__(
         self, weights: Weights, dynamics: Dynamics, z: Latents, u: Inputs | None, theta: Theta, t: Scalar
     ) -> Latents:
-        return self.velocities(weights, dynamics, z, u, theta, t).latent
+        return self.velocities(weights, dynamics, z, u, theta, t)[0]
 
 
 def symplectic_pull_back(tangent: Tangent, z: Latents, vector: Amplitudes) -> Latents:

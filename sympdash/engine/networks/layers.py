@@ -115,16 +115,10 @@ class GradientLayer(Shear):
 
     @nn.nowrap
     def declare(self) -> dict[str, Weight]:
-        k, b, a = (
-            (glorot, zeros, glorot)
-            if self.start == "random"
-            else (normal(self.half**-0.5), normal(0.5), zeros)
-        )
-        return {
-            "K": Weight((self.width, self.half), k),
-            "b": Weight((self.width,), b),
-            "a": Weight((self.width,), a),
-        }
+        drawn = self.start == "random"
+        k, b, a = (glorot, zeros, glorot) if drawn else (normal(self.half**-0.5), normal(0.5), zeros)
+        units = (self.width,)
+        return {"K": Weight((*units, self.half), k), "b": Weight(units, b), "a": Weight(units, a)}
 
     def shift(self, x: Half) -> Half:
         w = self.weights

@@ -149,5 +149,5 @@ def _records(run: Run, source: System | Snapshots) -> Iterator[Progress]:
             return
         if progress.diverged or (progress.done and progress.unsolvable):
             yield replace(progress, done=False)
-            raise TrainingDiverged(progress.step, progress.best, unsolvable=not progress.diverged)
+            raise TrainingDiverged(progress.step, progress.best, not progress.diverged)
         yield progress

@@ -78,10 +78,8 @@ class ReducedModel(Model):
         self.parameters, self.times, self.substeps = origin.ranges, origin.times, origin.substeps
         self.size, self.forcing, self.horizon = len(self.stage.offset) // 2, dynamics.forcing, self.t_end
         self.singular_values, self.linear_error = decoder.fit.singular_values, decoder.fit.error
-        keeps_halves_apart = (
-            decoder.linear and dynamics.needs_system and isinstance(self.stage, CotangentLift)
-        )
-        self.separable = keeps_halves_apart and self.system is not None and self.system.separable
+        lifted = decoder.linear and dynamics.needs_system and isinstance(self.stage, CotangentLift)
+        self.separable = lifted and self.system is not None and self.system.separable
 
     def __reduce__(self) -> tuple[Any, ...]:
         """For a trip to another process, where compiled code is made again."""
@@ -318,11 +316,9 @@ class ReducedModel(Model):
         decoder = DECODERS[saved.values["decoder_kind"]].restored(saved, fit, run.dim)
         dynamics = DYNAMICS[saved.values["dynamics_kind"]].restored(saved, forcing, run.dim, origin.thetas)
         rows = saved.array("history", None, 3, finite=False)
+        finite_array(rows[:, 0], "history")
         history = tuple(
-            Checkpoint(int(step), loss, None if math.isnan(error) else error)
-            for step, (loss, error) in zip(
-                finite_array(rows[:, 0], "history"), rows[:, 1:].tolist(), strict=True
-            )
+            Checkpoint(int(k), loss, None if math.isnan(e) else e) for k, loss, e in rows.tolist()
         )
         rom = cls(decoder, dynamics, origin, history)
         if system is None:

@@ -50,9 +50,7 @@ class Paths(NamedTuple):
         y, times, controls = self.states, self.times, None
         if not dynamics:
             states, changes, starts, lengths = y, y[..., :0], times, np.ones(len(times))
-        elif (
-            substeps == 1 or self.controls is not None
-        ):  # A control jumps at each snapshot, so no curve fits.
+        elif substeps == 1 or self.controls is not None:  # No curve fits where a control jumps.
             states, changes, starts, lengths = y[:, :-1], np.diff(y, axis=1), times[:-1], np.diff(times)
             controls = None if self.controls is None else np.concatenate(self.controls)
         else:

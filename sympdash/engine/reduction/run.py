@@ -126,20 +126,15 @@ class Run:
         **options: Any,
     ) -> Run:
         """Check a request and describe it, without solving or training anything."""
-        system: System | None
         if isinstance(source, System):
-            system, sampling, data = source, (sampling or Sampling()).resolved(source), None
+            sampling, data = (sampling or Sampling()).resolved(source), None
         elif isinstance(source, Snapshots):
-            system, sampling, data = (
-                source.system,
-                source.sampling,
-                None if source.sampling else source.digest,
-            )
+            sampling, data = source.sampling, None if source.sampling else source.digest
         else:
             raise InputError(
                 f"Give snapshots, from sd.snapshots or sd.Snapshots, not {type(source).__name__}."
             )
-        chosen = find_method(method)
+        chosen, system = find_method(method), source.system
         checked = check_options(chosen.options, options, method)
         dim = check_dim(dim, source.size)
         chosen.check(checked, dim, source.size, system is not None)

@@ -68,10 +68,10 @@ class Loss:
         z: Latents
         if self.dynamics:
             z, later = jnp.split(network.encode(weights, jnp.concatenate([states, states + changes])), 2)
-            velocities = jax.vmap(self.latent.velocities, (None, None, 0, 0, 0, 0))(
+            latent, decoded = jax.vmap(self.latent.velocities, (None, None, 0, 0, 0, 0))(
                 weights, data.dynamics, (z + later) / 2, controls, thetas, instants
             )
-            pairs = (velocities.decoded, changes), (velocities.latent, later - z)
+            pairs = (decoded, changes), (latent, later - z)
             loss = data.dynamics_weight * sum(
                 relative_error(velocity / data.rate - change / lengths, change / lengths)
                 for velocity, change in pairs

@@ -66,7 +66,7 @@ def _following(optimizer: optax.GradientTransformation) -> optax.GradientTransfo
 
     def follow(frame: Matrix, point: Matrix) -> Matrix:
         replaced = jnp.abs(frame[:, : point.shape[1]] - point).max() > 4 * jnp.finfo(point.dtype).eps
-        return jax.lax.cond(replaced, stiefel.move_frame, _same_frame, frame, point)
+        return jax.lax.cond(replaced, stiefel.move_frame, lambda frame, _: frame, frame, point)
 
     def update(gradients: Any, state: StiefelState, params: Any = None) -> tuple[Any, StiefelState]:
         if params is None:
@@ -77,10 +77,6 @@ def _following(optimizer: optax.GradientTransformation) -> optax.GradientTransfo
         return jax.tree.map(lambda step, point, given: step + (point - given), steps, points, params), state
 
     return optax.GradientTransformation(init, update)
-
-
-def _same_frame(frame: Matrix, point: Matrix) -> Matrix:
-    return frame
 
 
 def _check_weight(path: tuple[Any, ...], weight: Array) -> None:

@@ -47,8 +47,6 @@ class Optimizer:
         else:
             ordinary = entrywise = optax.sgd(rate, momentum=0.9 if self.name == "momentum" else None)
         optimizer = with_stiefel(ordinary, on_stiefel(entrywise, self.retraction))
-        return (
-            optimizer
-            if self.schedule == "constant"
-            else optax.chain(optax.clip_by_global_norm(1.0), optimizer)
-        )
+        if self.schedule == "constant":
+            return optimizer
+        return optax.chain(optax.clip_by_global_norm(1.0), optimizer)

@@ -57,9 +57,8 @@ class NetworkDecoder(Decoder):
         return map_rows(partial(_encode, self.network, self._device_weights), y)
 
     def defect(self, path: Latents[np.ndarray]) -> float:
-        return float(
-            map_rows(partial(_defects, self.network, self._device_weights, self.fit.form), path).max()
-        )
+        defects = partial(_defects, self.network, self._device_weights, self.fit.form)
+        return float(map_rows(defects, path).max())
 
     def layers(self) -> tuple[tuple[LayerSummary, ...], tuple[LayerSummary, ...]]:
         encoder, decoder = self.network.layers()
