@@ -77,7 +77,7 @@ def test_constant_snapshots_are_refused_for_what_they_are():
 @pytest.mark.parametrize("checkpoint", ["best", "last"])
 def test_a_run_with_no_model_that_solves_is_an_error(monkeypatch, checkpoint):
     monkeypatch.setattr(
-        sd.ReducedModel, "advance", lambda self, x0, times, *_: np.full((len(times), 4), np.nan)
+        sd.ReducedModel, "evolve", lambda self, x0, times, *_: np.full((len(times), 4), np.nan)
     )
     records = []
     with pytest.raises(sd.TrainingDiverged, match="no model that solves") as caught:
