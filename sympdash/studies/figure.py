@@ -76,10 +76,11 @@ class ErrorFigure:
         else:
             ticks, pad = _dim_ticks(dims), (dims[-1] - dims[0]) / 25
             span = (dims[0] - pad, dims[-1] + pad)
+        drawn = [
+            (label, m) for m in measures for label in labels if m != "motion" or results.motion_differs(label)
+        ]
         panels = {
-            _title(point, sweep): [
-                _curve(results, label, measure, point, dims) for measure in measures for label in labels
-            ]
+            _title(point, sweep): [_curve(results, label, measure, point, dims) for label, measure in drawn]
             for point in sweep.tests[:MAX_PANELS]
         }
         marks = [mark for panel in panels.values() for curve in panel for mark in curve.marks]

@@ -62,6 +62,10 @@ class Results:
     def failed(self) -> list[Result]:
         return [self.by_run[run] for run in self.missing if run in self.by_run and self.by_run[run].failure]
 
+    def motion_differs(self, label: str) -> bool:
+        known = (self.by_run[run].errors for run in self.sweep.curves[label] if run in self.by_run)
+        return any(errors[at].motion_differs for errors in known for at in self.sweep.tests if at in errors)
+
     def by_dim(self, label: str) -> dict[int, list[Result]]:
         """A variant's results for each dimension: one for each seed."""
         groups: dict[int, list[Result]] = {}
@@ -100,10 +104,7 @@ class Results:
     @property
     def measures(self) -> dict[str, str]:
         """Those that tables and figures show: `motion` only where it tells another story than `reduction`."""
-        known = (self.by_run[run].errors for run in self.sweep.runs if run in self.by_run)
-        differs = any(
-            errors[at].motion_differs for errors in known for at in self.sweep.tests if at in errors
-        )
+        differs = any(map(self.motion_differs, self.sweep.curves))
         return {name: title for name, title in MEASURES.items() if differs or name != "motion"}
 
     @property
