@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import logging
 import os
+import signal
 import socket
 import sys
 from typing import NoReturn
@@ -68,7 +69,9 @@ class DashboardServer:
             add_handlers(self._server, ".*", (site.prefix, RedirectHandler, {"url": f"{site.prefix}/"}))
 
     def run(self, warm_up: bool = True) -> NoReturn:
-        """Serve until Ctrl-C, for which Panel has installed a handler that stops the loop."""
+        """Serve until Ctrl-C."""
+        loop = self._server.io_loop
+        signal.signal(signal.SIGINT, lambda *_: loop.asyncio_loop.call_soon_threadsafe(loop.stop))
         # A full collection stops every page, and most of its time would go on the libraries' own objects.
         gc.freeze()
         # Or what JAX allocates as it traces would set one off every few seconds.
@@ -80,7 +83,7 @@ class DashboardServer:
         for name in ("bokeh.server.views.ws", "panel.io.document"):
             logging.getLogger(name).addFilter(lambda record: "connection was closed" not in str(record.msg))
         self._server.start()
-        self._server.io_loop.start()
+        loop.start()
         stop_all(timeout=2.0)
         # Python's own exit aborts under a thread in compiled code. Every file is written atomically.
         sys.stdout.flush()
