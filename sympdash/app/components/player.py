@@ -9,6 +9,7 @@ import param
 from numpy.typing import ArrayLike
 
 from sympdash.app.compat.browser import CLIP_OVERLAYS
+from sympdash.app.compat.wire import for_sending
 from sympdash.app.components.component import Component
 from sympdash.app.components.plot import source
 
@@ -29,12 +30,8 @@ class Track:
 
     def show(self, times: ArrayLike, **columns: ArrayLike) -> None:
         """Swap in new frames without interrupting playback. After its last time a track is blank."""
-        arrays = {name: [np.ascontiguousarray(values, np.float32)] for name, values in columns.items()}
-        self.frames.data = {
-            "times": [np.ascontiguousarray(times, np.float64)],
-            "share": [self.share],
-            **arrays,
-        }
+        arrays = {name: [for_sending(values, np.float32)] for name, values in columns.items()}
+        self.frames.data = {"times": [for_sending(times, np.float64)], "share": [self.share], **arrays}
 
     def clear(self) -> None:
         self.frames.data = {"times": []}

@@ -13,6 +13,7 @@ import numpy as np
 from bokeh import models, plotting
 from bokeh.models.annotations.legends import ColorBar
 
+from sympdash.app.compat.wire import for_sending
 from sympdash.app.components import theme
 from sympdash.app.components.log_axis import label_log_axis
 
@@ -127,7 +128,9 @@ class Plot:
         """Replace all that the plot shows in its `styles`."""
         for style, layer in self._layers.items():
             own = [curve for curve in curves if curve.style == style and curve.y is not None]
-            rows = [(c.name, c.color, np.array(c.x, float), self.clipped(c.y)) for c in own]
+            rows = [
+                (c.name, c.color, for_sending(c.x, float), for_sending(self.clipped(c.y), float)) for c in own
+            ]
             if style in POINTS:
                 rows = [
                     (name, color, *point) for name, color, x, y in rows for point in zip(x, y, strict=True)
