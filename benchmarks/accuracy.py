@@ -17,6 +17,7 @@ import sympdash as sd
 from benchmarks.common import ratio, timed
 from sympdash.engine.reduction.measures import Errors
 from sympdash.engine.systems import build_system
+from sympdash.studies.sweep import usual_values
 from tests.support.markdown import print_table
 
 TEST_VALUES = 25
@@ -67,6 +68,20 @@ def systems() -> Table:
         errors = worst(name, dim=dim, preset=preset)
         ours = figures(errors, "projection", "reduction", "reduction_q", "reduction_p")
         yield [name, dim, f"`{preset}`", *figures(worst(name, "psd", dim), "reduction"), *ours]
+
+
+def hard() -> Table:
+    yield ["system", "PSD, reduction", "reduction", "PSD, motion", "motion"]
+    for name, count in {"sharp-wave": 8, "kink-collision": None, "shallow-water": None}.items():
+        system = build_system(name)
+        data, truths = (
+            sd.snapshots(system, count=count),
+            sd.snapshots(system, **usual_values(system.parameters)),
+        )
+        psd, sae = (
+            figures(sd.reduce(data, m).errors(against=truths), "reduction", "motion") for m in ("psd", "sae")
+        )
+        yield [name, psd[0], sae[0], psd[1], sae[1]]
 
 
 def without_system(data: sd.Snapshots) -> sd.Snapshots:
@@ -121,7 +136,7 @@ def rivals() -> Table:
             yield [f"`{method}`", label, *row]
 
 
-SECTIONS = {section.__name__: section for section in (wave, presets, systems, snapshots, units, rivals)}
+SECTIONS = {section.__name__: section for section in (wave, presets, systems, hard, snapshots, units, rivals)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -57,7 +57,7 @@ def test_toda_has_the_published_psd_error():
 
 
 @pytest.mark.parametrize("balance", [False, True])
-@pytest.mark.parametrize("method", ["psd", "psd-complex", "psd-optimized"])
+@pytest.mark.parametrize("method", ["psd", "psd-complex", "psd-optimized", "psd-svd-like"])
 def test_symplectic_bases_are_symplectic_and_keep_the_energy(paper_data, method, balance):
     rom = sd.reduce(paper_data.select(slice(0, 20, 5)), method, dim=6, balance=balance)
     assert np.abs(symplectic_residual(jax.jacfwd(rom.decode)(np.ones(6)))).max() < 1e-10
@@ -114,7 +114,9 @@ def test_the_randomised_svd_agrees_with_the_exact_one(kind):
     np.testing.assert_allclose(abs(found.vectors.conj().T @ right[:, :5]), np.eye(5), atol=1e-3)
 
 
-@pytest.mark.parametrize("method", ["pod", "psd", "psd-complex", "psd-optimized", "sae"])
+@pytest.mark.parametrize(
+    "method", ["pod", "psd", "psd-complex", "psd-optimized", "psd-svd-like", "quadratic", "sae"]
+)
 def test_modes_beyond_the_rank_are_refused(method):
     one_oscillator = sd.snapshots(sd.TwoOscillators(p2=0, t_end=30))
     with pytest.raises(sd.InputError, match=r"have rank \d.*Choose dim ≤ 2"):

@@ -103,3 +103,26 @@ def test_bad_input_to_solve_names_its_cause(keywords, message):
 def test_a_bad_setting_is_named(settings):
     with pytest.raises(sd.InputError, match=next(iter(settings))):
         sd.LinearWave(**settings)
+
+
+def test_the_sharp_pulse_crosses_the_interval_unchanged():
+    system = sd.SharpWave()
+    run = system.solve(mu=0.625)
+    travelled = system.grid[0] + 0.5 - 0.625 * run.times[:, None]
+    np.testing.assert_allclose(run.q, spline(np.abs(20 * travelled / 0.625 - 2)), atol=3e-3)
+
+
+def test_the_kinks_collide_as_in_the_closed_form():
+    system, speed = sd.KinkCollision(nodes=512), 0.5
+    run, width = system.solve(mu=speed), np.sqrt(1 - speed**2)
+    meeting = (7 + width * np.log(speed)) / speed
+    ratio = np.sinh(speed * (meeting - run.times[:, None]) / width) / speed / np.cosh(system.grid[0] / width)
+    assert np.linalg.norm(run.q - 4 * np.arctan(ratio)) < 0.005 * np.linalg.norm(run.q)
+
+
+def test_a_low_hump_of_water_splits_as_dalembert_says():
+    system = sd.ShallowWater()
+    run, x = system.solve(alpha=1e-4, beta=0.2, t_end=3.0), system.grid[0]
+    halves = sum(np.exp(-0.2 * (x + sign * 3) ** 2) for sign in (1, -1)) / 2
+    np.testing.assert_allclose((run.q[-1] - 1) / 1e-4, halves, atol=2e-3)
+    assert np.ptp(run.q.sum(axis=1)) < 1e-10

@@ -16,7 +16,7 @@ from sympdash.engine.data.svd import EXACT_SIZE, LONG_SVD_NUMBERS, OVERSAMPLING,
 from sympdash.engine.dynamics.model import Model
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.options import check_options
-from sympdash.engine.reduction.bases.optimized import SUMMARY_MODES
+from sympdash.engine.reduction.bases.scaled import SUMMARY_MODES
 from sympdash.engine.reduction.methods import METHODS
 from sympdash.engine.reduction.methods.autoencoders import FEWEST_MODES, TrainedMethod
 from sympdash.engine.reduction.methods.recipe import Recipe
@@ -60,7 +60,7 @@ class Demand:
         learns = method.learns(options, system is not None)
         recipe = method.recipe(options) if isinstance(method, TrainedMethod) else None
         adjustable = {"dim", *(options.keys() & {"batch_size", "width", "depth"})}
-        if learns and recipe is None:
+        if (learns or method.validates) and recipe is None:
             recipe = Recipe(depth=0)
         count, times = 0, len(source.times)
         if isinstance(source, System) and (sampling := run.sampling):
@@ -135,7 +135,7 @@ class Demand:
     def preparation_bytes(self) -> int:
         """Of the snapshots, the basis and the untrained model."""
         width, rows = 2 * self.size, (self.count + self.given) * self.times
-        modes = self.dim + OVERSAMPLING + SUMMARY_MODES * (self.method == "psd-optimized")
+        modes = self.dim + OVERSAMPLING + SUMMARY_MODES * (self.method in ("psd-optimized", "psd-svd-like"))
         if rows <= EXACT_SIZE:
             svd = (5 if rows * width > LONG_SVD_NUMBERS else 3) * rows * width
         elif self.size <= EXACT_SIZE:

@@ -11,7 +11,7 @@ import numpy as np
 
 from sympdash.engine.geometry.stiefel import nearest_orthonormal
 from sympdash.engine.geometry.symplectic import halves, join
-from sympdash.engine.networks.layers import STIEFEL, Declared, GradientLayer, Layer, Shear
+from sympdash.engine.networks.layers import STIEFEL, Declared, GradientLayer, Layer
 from sympdash.engine.shapes import Amplitudes, Array, Latents
 
 Weights: TypeAlias = dict[str, list[dict[str, Array]]]
@@ -89,12 +89,9 @@ class Autoencoder:
         """The encoder's and the decoder's layers, each in the order in which data pass through them."""
 
         def summary(layer: Layer) -> LayerSummary:
-            label = (
-                f"{layer.kind.capitalize()} {layer.changes.upper()}" if isinstance(layer, Shear) else "PSD"
-            )
             width = layer.width if isinstance(layer, GradientLayer) else None
             return LayerSummary(
-                label, layer.kind, 2 * layer.half_in, 2 * layer.half, width, _weight_count(layer)
+                layer.label, layer.kind, 2 * layer.half_in, 2 * layer.half, width, _weight_count(layer)
             )
 
         backward = [reverse(summary(layer)) for layer in (self.encoder or self.decoder)[::-1]]

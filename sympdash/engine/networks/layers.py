@@ -16,6 +16,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from sympdash.engine.lapack import solve_symmetric
 from sympdash.engine.networks.sine import sine
 from sympdash.engine.shapes import Array, Half
 
@@ -88,6 +89,10 @@ class Layer(Declared):
     def half_in(self) -> int:
         return self.half
 
+    @property
+    def label(self) -> str:
+        return self.kind.capitalize()
+
     def __call__(self, q: Array, p: Array, inverse: bool = False) -> tuple[Array, Array]:
         raise NotImplementedError
 
@@ -96,6 +101,10 @@ class Shear(Layer):
     """Adds `shift` of one half to the other, which `changes` names."""
 
     changes: str = "q"
+
+    @property
+    def label(self) -> str:
+        return f"{self.kind.capitalize()} {self.changes.upper()}"
 
     def shift(self, x: Half) -> Half:
         raise NotImplementedError
@@ -175,6 +184,10 @@ class PSDLayer(Layer):
     start: str = "identity"
 
     @property
+    def label(self) -> str:
+        return "PSD"
+
+    @property
     def half_in(self) -> int:
         return self.narrow
 
@@ -192,6 +205,40 @@ class PSDLayer(Layer):
         return q @ matrix, p @ matrix
 
 
+class QuadraticLayer(Layer):
+    """q = f(ξ) = [ξ, W (wᵢwⱼ)] for w = [ξ, 1], and p = Df (DfᵀDf)⁻¹ η, so that pᵀdq = ηᵀdξ. Backward, η = Dfᵀp."""
+
+    kind: ClassVar[str] = "quadratic"
+    narrow: int = 1
+
+    @property
+    def half_in(self) -> int:
+        return self.narrow
+
+    @nn.nowrap
+    def declare(self) -> dict[str, Weight]:
+        return {"W": Weight((self.half - self.narrow, math.comb(self.narrow + 2, 2)), zeros)}
+
+    def __call__(self, q: Array, p: Array, inverse: bool = False) -> tuple[Array, Array]:
+        weight, n = self.weights["W"], self.narrow
+        upper = (
+            jnp.zeros((len(weight), n + 1, n + 1), weight.dtype).at[:, *np.triu_indices(n + 1)].set(weight)
+        )
+        w = jnp.concatenate([q[..., :n], jnp.ones_like(q[..., :1])], axis=-1)
+        gradients = jnp.einsum("mij,...j->...mi", upper + upper.mT, w)
+        slopes = gradients[..., :n]
+        if inverse:
+            return q[..., :n], p[..., :n] + (p[..., n:, None] * slopes).sum(axis=-2)
+        metric = jnp.eye(n, dtype=q.dtype) + slopes.mT @ slopes
+        rates = jnp.vectorize(solve_symmetric, signature="(n,n),(n)->(n)")(metric, p)
+        later_q, later_p = (
+            (gradients * w[..., None, :]).sum(axis=-1) / 2,
+            (slopes * rates[..., None, :]).sum(axis=-1),
+        )
+        return jnp.concatenate([q, later_q], axis=-1), jnp.concatenate([rates, later_p], axis=-1)
+
+
 LAYERS: dict[str, type[Layer]] = {
-    layer.kind: layer for layer in (GradientLayer, LinearLayer, ActivationLayer, CouplingLayer, PSDLayer)
+    layer.kind: layer
+    for layer in (GradientLayer, LinearLayer, ActivationLayer, CouplingLayer, PSDLayer, QuadraticLayer)
 }

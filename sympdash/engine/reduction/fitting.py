@@ -30,7 +30,7 @@ from sympdash.engine.reduction.progress import Progress, trained
 from sympdash.engine.reduction.roll_out import rolled_out
 from sympdash.engine.reduction.stages import Stage
 from sympdash.engine.reduction.validation import Validation
-from sympdash.engine.shapes import Array
+from sympdash.engine.shapes import Array, Orbits
 from sympdash.engine.training.batches import lattice, shuffled
 from sympdash.engine.training.clock import ClockLoss, with_fast_features
 from sympdash.engine.training.loop import STRIDE, Plan
@@ -80,11 +80,11 @@ def _loss_data(samples: Samples, dynamics: LatentDynamics, rate: float, training
 
 
 def galerkin(data: Snapshots, stage: Stage, symplectic: bool) -> Galerkin:
-    dynamics = Galerkin(_forcing(data, stage), symplectic)
+    dynamics = Galerkin(stage_forcing(data, stage), symplectic)
     return dynamics if data.system is None else dynamics.given(data.system, stage)
 
 
-def _forcing(data: Snapshots, stage: Stage) -> np.ndarray:
+def stage_forcing(data: Snapshots, stage: Stage) -> np.ndarray:
     if data.system is None or data.system.forcing is None:
         return np.zeros((stage.dim, 0))
     return np.ascontiguousarray(stage.restrict(data.system.forcing.T).T)
@@ -100,10 +100,12 @@ def _batches(
     return lattice(shares, samples // len(sizes), training.batch_size, random)
 
 
-def _linear_error(trajectories: list[np.ndarray], y: np.ndarray, stage: Stage, total: float) -> float:
+def in_stage(trajectories: list[np.ndarray], stage: Stage) -> tuple[Orbits[np.ndarray], float]:
+    """The trajectories' coordinates, and the relative error of those."""
+    y = np.array([stage.project(states) for states in interruptibly(trajectories)])
     pairs = interruptibly(zip(trajectories, y, strict=True))
     missed = sum(half_norms(states - stage.lift(inner)).sum() for states, inner in pairs)
-    return math.sqrt(missed / total)
+    return y, math.sqrt(missed / sum(half_norms(states).sum() for states in trajectories))
 
 
 def fit_network(
@@ -128,9 +130,8 @@ def fit_network(
         raise InputError("The snapshots never change in time, so there is no motion to learn.")
     decoder = design(prepare(used), random)
     stage, learned = decoder.stage, dynamics_kind == "learned"
-    y = np.array([stage.project(states) for states in interruptibly(trajectories)])
+    y, error = in_stage(trajectories, stage)
     if decoder.fit.singular_values.size:
-        error = _linear_error(trajectories, y, stage, sizes.sum())
         decoder = replace(decoder, fit=replace(decoder.fit, error=error))
     origin, paths = Origin.of(run, data, stage, bool(held.size)), Paths.of(data, used, y, stage)
     fits_dynamics = training.dynamics_weight > 0 and (learned or data.system is not None)
@@ -140,15 +141,13 @@ def fit_network(
     if learned:
         network, scale = HamiltonianNetwork(run.dim, len(data.parameters)), ParameterScale.of(data.thetas)
         weights = network.initial_weights(random)
-        dynamics = LearnedHamiltonian(_forcing(data, stage), network, weights, scale, np.asarray(rate))
+        dynamics = LearnedHamiltonian(stage_forcing(data, stage), network, weights, scale, np.asarray(rate))
     else:
         dynamics = galerkin(data, stage, dynamics_kind == "symplectic")
     rom = ReducedModel(decoder, dynamics, origin)
 
-    # Without held-out data, a few training trajectories stand in.
-    judged = held if held.size else data.interior() if data.interior().size else used
-    validation = Validation(data, judged.tolist(), origin, stage)
-    solver_steps = len(judged) * len(paths.times) * origin.substeps
+    validation = Validation.of(data, held, origin, stage)
+    solver_steps = len(validation) * len(paths.times) * origin.substeps
     plan = Plan(
         Optimizer(training.optimizer, training.retraction, training.schedule),
         training.learning_rate,

@@ -15,6 +15,7 @@ from sympdash.engine.interruption import interruptibly
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.origin import Origin
 from sympdash.engine.reduction.stages import Stage
+from sympdash.engine.shapes import Indices
 
 
 class Validation:
@@ -35,6 +36,15 @@ class Validation:
             controls = None if data.controls is None else data.controls[index]
             references = References.of(data.times, states, origin.typical_motion)
             self._cases.append((y, overlaps, half_norms(rest), references, data.thetas[index], controls))
+
+    @classmethod
+    def of(cls, data: Snapshots, held: Indices[np.ndarray], origin: Origin, stage: Stage) -> Validation:
+        """Without held-out data, a few training trajectories stand in."""
+        judged = held if held.size else data.interior()
+        return cls(data, judged.tolist() or range(len(data)), origin, stage)
+
+    def __len__(self) -> int:
+        return len(self._cases)
 
     def __call__(self, rom: ReducedModel) -> float:
         worst = 0.0

@@ -12,13 +12,25 @@ from sympdash.engine.systems.builtin import BuiltinSystem
 from sympdash.engine.systems.membrane import Membrane
 from sympdash.engine.systems.oscillators import TwoOscillators
 from sympdash.engine.systems.schroedinger import Schroedinger
-from sympdash.engine.systems.sine_gordon import SineGordon
+from sympdash.engine.systems.shallow_water import ShallowWater
+from sympdash.engine.systems.sharp_wave import SharpWave
+from sympdash.engine.systems.sine_gordon import KinkCollision, SineGordon
 from sympdash.engine.systems.toda import TodaLattice
 from sympdash.engine.systems.wave import LinearWave
 
 SYSTEMS: dict[str, type[BuiltinSystem]] = {
     system.name: system
-    for system in (LinearWave, TwoOscillators, TodaLattice, SineGordon, Schroedinger, Membrane)
+    for system in (
+        LinearWave,
+        TwoOscillators,
+        TodaLattice,
+        SineGordon,
+        Schroedinger,
+        Membrane,
+        SharpWave,
+        KinkCollision,
+        ShallowWater,
+    )
 }
 
 

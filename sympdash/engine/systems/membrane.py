@@ -24,7 +24,7 @@ class Membrane(BuiltinSystem):
         axis = np.linspace(-0.5, 0.5, nodes + 2)[1:-1]
         x, y = np.meshgrid(axis, axis)
         bump = np.exp(-((x + 0.2) ** 2 + (y + 0.1) ** 2) / 0.01).ravel()
-        line = sparse.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(nodes, nodes))
+        line = parts.second_difference(nodes)
 
         def hamiltonian(q: Half, p: Half, mu: Scalar) -> Scalar:
             framed = jnp.pad(q.reshape(nodes, nodes), 1)

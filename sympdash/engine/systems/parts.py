@@ -24,14 +24,24 @@ def nodes_option(default: int, doc: str, most: int = MAX_NODES) -> Option:
     return Option("nodes", default, doc, int, bounds=(4, most))
 
 
-def pulse(xi: Vector, mu: Scalar, sharpness: float) -> tuple[Vector, Vector]:
-    """The spline pulse of Brantner and Kraus's (39) to (41), and its exact slope."""
-    xp = array_module(mu)
-    signed = sharpness * mu * (xi + mu / 2)
+def spline(signed: Vector) -> tuple[Vector, Vector]:
+    """The cubic spline of Brantner and Kraus's (39), which is 1 at 0 and ends at ±2, and its exact slope."""
+    xp = array_module(signed)
     outer, inner = xp.maximum(2 - xp.abs(signed), 0), xp.maximum(1 - xp.abs(signed), 0)
     # Both of its branches at once, as a difference of truncated cubes.
     height = outer * outer * outer / 4 - inner * inner * inner
-    return height, (3 * inner * inner - 0.75 * outer * outer) * xp.sign(signed) * sharpness * mu
+    return height, (3 * inner * inner - 0.75 * outer * outer) * xp.sign(signed)
+
+
+def pulse(xi: Vector, mu: Scalar, sharpness: float) -> tuple[Vector, Vector]:
+    """The pulse of Brantner and Kraus's (40) and (41), and its slope."""
+    height, slope = spline(sharpness * mu * (xi + mu / 2))
+    return height, slope * sharpness * mu
+
+
+def second_difference(size: int) -> sparse.dia_array:
+    """The stiffness of a chain of unit springs between fixed ends."""
+    return sparse.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(size, size))
 
 
 def neighbours(size: int, periodic: bool) -> sparse.csr_array:

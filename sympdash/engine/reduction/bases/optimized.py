@@ -20,7 +20,6 @@ from sympdash.engine.shapes import Matrix
 
 MAX_ITERATIONS = 1000
 MAX_DEFECT = 1e-11
-SUMMARY_MODES = 128
 
 
 def misfit(basis: Matrix[np.ndarray], snapshots: Matrix[np.ndarray]) -> tuple[float, np.ndarray]:
@@ -65,8 +64,6 @@ def optimized_basis(data: ScaledSnapshots, dim: int) -> StageFit:
     lift = fit.stage
     assert isinstance(lift, CotangentLift)
     start = block_diag(*lift.pair)
-    # The misfit depends on M only through MMᵀ, so its weighted modes stand in for it.
-    vectors, values, rank = data.state_modes(SUMMARY_MODES + dim)
-    found = _descend(start, vectors[:, :rank] * values[:rank] / np.linalg.norm(values))
+    found = _descend(start, data.summary(dim))
     basis = min(start, found, key=lambda basis: sum(misfit(basis, block.T)[0] for block in data.blocks()))
     return StageFit(data.symplectic_stage(basis), fit.singular_values)

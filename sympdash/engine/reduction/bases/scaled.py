@@ -15,6 +15,7 @@ from sympdash.engine.reduction.stages import CotangentLift, DenseBasis
 from sympdash.engine.shapes import Indices, Matrix
 
 BLOCK_NUMBERS = 2**24
+SUMMARY_MODES = 128
 
 
 class ScaledSnapshots:
@@ -68,6 +69,11 @@ class ScaledSnapshots:
 
     def state_modes(self, count: int) -> Spectrum:
         return leading_modes(self.blocks, (self.count, 2 * self.size), count)
+
+    def summary(self, dim: int) -> Matrix[np.ndarray]:
+        """Weighted modes of norm 1. They stand in for the snapshots M in whatever depends only on MMᵀ."""
+        vectors, values, rank = self.state_modes(SUMMARY_MODES + dim)
+        return vectors[:, :rank] * values[:rank] / np.linalg.norm(values)
 
     def shared_modes(self, count: int) -> Spectrum:
         """Modes for q and p alike."""

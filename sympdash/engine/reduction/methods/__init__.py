@@ -6,12 +6,26 @@ from typing import Any
 
 from sympdash.engine.errors import InputError
 from sympdash.engine.reduction.methods.autoencoders import AUTOENCODER, SAE, SAE_PAPER, WEAK_AUTOENCODER
-from sympdash.engine.reduction.methods.linear import POD, PSD, PSD_COMPLEX, PSD_OPTIMIZED
+from sympdash.engine.reduction.methods.linear import POD, PSD, PSD_COMPLEX, PSD_OPTIMIZED, PSD_SVD_LIKE
 from sympdash.engine.reduction.methods.method import Method
+from sympdash.engine.reduction.methods.operator_inference import OPERATOR_INFERENCE
+from sympdash.engine.reduction.methods.quadratic import QUADRATIC
 
 METHODS: dict[str, Method] = {
     method.name: method
-    for method in (POD, PSD, PSD_COMPLEX, PSD_OPTIMIZED, SAE, SAE_PAPER, AUTOENCODER, WEAK_AUTOENCODER)
+    for method in (
+        POD,
+        PSD,
+        PSD_COMPLEX,
+        PSD_OPTIMIZED,
+        PSD_SVD_LIKE,
+        OPERATOR_INFERENCE,
+        QUADRATIC,
+        SAE,
+        SAE_PAPER,
+        AUTOENCODER,
+        WEAK_AUTOENCODER,
+    )
 }
 
 

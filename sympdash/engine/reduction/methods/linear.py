@@ -15,6 +15,7 @@ from sympdash.engine.options import Option
 from sympdash.engine.reduction.bases import from_svd
 from sympdash.engine.reduction.bases.optimized import optimized_basis
 from sympdash.engine.reduction.bases.scaled import ScaledSnapshots
+from sympdash.engine.reduction.bases.svd_like import svd_like
 from sympdash.engine.reduction.decoders import LinearDecoder
 from sympdash.engine.reduction.fitting import Training, fit_network, galerkin
 from sympdash.engine.reduction.methods.method import HAMILTONIAN, Method
@@ -75,4 +76,12 @@ PSD_OPTIMIZED = LinearMethod(
     True,
     PSD.options,
     partial(from_svd.in_mass_norm, optimized_basis),
+)
+PSD_SVD_LIKE = LinearMethod(
+    "psd-svd-like",
+    "PSD, SVD-like",
+    "The conjugate pairs that carry most of the data. They need not be orthogonal.",
+    True,
+    PSD.options,
+    partial(from_svd.in_mass_norm, svd_like),
 )

@@ -33,6 +33,8 @@ class Method(ABC):
     """Whether the decoder is symplectic by construction."""
     options: tuple[Option, ...]
     trained: ClassVar[bool]
+    validates: ClassVar[bool] = False
+    """Whether it solves several untrained candidates to choose among them."""
 
     def check(self, options: dict[str, Any], dim: int, size: int, has_system: bool) -> None:
         """Refuse options that do not go together, before any work is done."""
