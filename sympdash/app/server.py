@@ -8,10 +8,11 @@ import os
 import signal
 import socket
 import sys
-from typing import NoReturn
+from typing import NoReturn, cast
 
 from bokeh.server.auth_provider import NullAuth
 from panel.io.server import get_server
+from tornado.platform.asyncio import BaseAsyncIOLoop
 from tornado.web import RedirectHandler, RequestHandler
 
 from sympdash.app.classroom.join import Classroom
@@ -70,7 +71,7 @@ class DashboardServer:
 
     def run(self, warm_up: bool = True) -> NoReturn:
         """Serve until Ctrl-C."""
-        loop = self._server.io_loop
+        loop = cast(BaseAsyncIOLoop, self._server.io_loop)
         signal.signal(signal.SIGINT, lambda *_: loop.asyncio_loop.call_soon_threadsafe(loop.stop))
         # A full collection stops every page, and most of its time would go on the libraries' own objects.
         gc.freeze()
