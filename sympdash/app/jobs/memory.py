@@ -16,7 +16,6 @@ from sympdash.engine.data.svd import EXACT_SIZE, LONG_SVD_NUMBERS, OVERSAMPLING,
 from sympdash.engine.dynamics.model import Model
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.options import check_options
-from sympdash.engine.reduction.bases.scaled import SUMMARY_MODES
 from sympdash.engine.reduction.methods import METHODS
 from sympdash.engine.reduction.methods.autoencoders import FEWEST_MODES, TrainedMethod
 from sympdash.engine.reduction.methods.recipe import Recipe
@@ -38,7 +37,7 @@ class Demand:
     size: int
     times: int
     dim: int
-    method: str = ""
+    extra_modes: int = 0
     count: int = 0
     """Of the trajectories that are yet to be solved."""
     given: int = 0
@@ -71,7 +70,7 @@ class Demand:
             source.size,
             times,
             run.dim,
-            run.method,
+            method.extra_modes,
             count=count,
             given=len(source) if isinstance(source, Snapshots) else 0,
             lifts=_lifts(system) and not learns,
@@ -135,7 +134,7 @@ class Demand:
     def preparation_bytes(self) -> int:
         """Of the snapshots, the basis and the untrained model."""
         width, rows = 2 * self.size, (self.count + self.given) * self.times
-        modes = self.dim + OVERSAMPLING + SUMMARY_MODES * (self.method in ("psd-optimized", "psd-svd-like"))
+        modes = self.dim + OVERSAMPLING + self.extra_modes
         if rows <= EXACT_SIZE:
             svd = (5 if rows * width > LONG_SVD_NUMBERS else 3) * rows * width
         elif self.size <= EXACT_SIZE:

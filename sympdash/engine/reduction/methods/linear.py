@@ -14,7 +14,7 @@ from sympdash.engine.interruption import working_time
 from sympdash.engine.options import Option
 from sympdash.engine.reduction.bases import from_svd
 from sympdash.engine.reduction.bases.optimized import optimized_basis
-from sympdash.engine.reduction.bases.scaled import ScaledSnapshots
+from sympdash.engine.reduction.bases.scaled import SUMMARY_MODES, ScaledSnapshots
 from sympdash.engine.reduction.bases.svd_like import svd_like
 from sympdash.engine.reduction.decoders import LinearDecoder
 from sympdash.engine.reduction.fitting import Training, fit_network, galerkin
@@ -76,6 +76,7 @@ PSD_OPTIMIZED = LinearMethod(
     True,
     PSD.options,
     partial(from_svd.in_mass_norm, optimized_basis),
+    extra_modes=SUMMARY_MODES,
 )
 PSD_SVD_LIKE = LinearMethod(
     "psd-svd-like",
@@ -84,4 +85,5 @@ PSD_SVD_LIKE = LinearMethod(
     True,
     PSD.options,
     partial(from_svd.in_mass_norm, svd_like),
+    extra_modes=SUMMARY_MODES,
 )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from sympdash.engine.data.snapshots import Snapshots
@@ -32,6 +32,8 @@ class Method(ABC):
     symplectic: bool
     """Whether the decoder is symplectic by construction."""
     options: tuple[Option, ...]
+    extra_modes: int = field(default=0, kw_only=True)
+    """How many singular vectors beyond `dim` its basis is computed from."""
     trained: ClassVar[bool]
     validates: ClassVar[bool] = False
     """Whether it solves several untrained candidates to choose among them."""
