@@ -163,7 +163,7 @@ class Run:
         """Runs on a user's snapshots are never shared, linked or put in a common cache."""
         return self.data is not None
 
-    @property
+    @cached_property
     def key(self) -> str:
         return hashlib.sha256(json.dumps(self.to_dict(), sort_keys=True).encode()).hexdigest()
 

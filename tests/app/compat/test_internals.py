@@ -86,3 +86,7 @@ def test_a_stranded_update_is_sent_once(monkeypatch):
     with ThreadPoolExecutor() as thread:
         thread.submit(asyncio.run, tick_twice()).result()
     assert sent == ["update"]
+
+
+def test_a_closed_page_still_schedules_the_collection_that_is_replaced():
+    assert "schedule_task('gc.collect', _garbage_collect" in inspect.getsource(writer._destroy_document)
