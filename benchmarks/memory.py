@@ -39,6 +39,9 @@ CASES: list[dict[str, Any]] = [
     {"nodes": 400, "method": "sae-paper"},
     {"rollout_steps": 2},
     {"method": "psd", "hamiltonian": "learned"},
+    {"method": "regression"},
+    {"method": "regression", "nodes": 4000, "count": 8},
+    {"method": "regression", "regressor": "spline", "count": 200},
 ]
 
 

@@ -21,6 +21,7 @@ from sympdash.engine.geometry.symplectic import symplectic_inverse
 from tests.support.markdown import print_table
 
 METHODS = ("psd", "psd-svd-like", "operator-inference", "quadratic")
+FORCE = 100
 Table = Iterator[list[object]]
 
 
@@ -40,6 +41,36 @@ def methods() -> Table:
             runs = (timed(partial(sd.reduce, data, method, dim)) for method in METHODS)
             cells = (f"{rom.errors(against=test).reduction:#.2g} ({duration(spent)})" for spent, rom in runs)
             yield [system.name, dim, *cells]
+
+
+def regression() -> Table:
+    cases = (sd.LinearWave(), None), (sd.SineGordon(), None), (sd.KinkCollision(), None), (sd.SharpWave(), 8)
+    for system, count in cases:
+        data, test = sd.snapshots(system, count=count), truths(system)
+        runs = [timed(partial(sd.reduce, data, "regression", regressor=kind)) for kind in ("spline", None)]
+        cells = (f"{rom.errors(against=test).reduction:#.2g} ({duration(spent)})" for spent, rom in runs)
+        yield [system.name, len(data), *cells, runs[1][1].decoder.kind]
+
+
+def only_with_dynamics() -> Table:
+    """Questions that a regression of the same snapshots refuses. In those, the pulse runs there and back."""
+    wave = sd.LinearWave(actuators=(64,))
+    data, q = sd.snapshots(wave, t_end=4), wave.solve(mu=0.51).q[100]
+    questions = {
+        "as in the data": {"t_end": 4},
+        "from a pulse at rest": {"t_end": 4, "initial_state": (q, 0 * q)},
+        "under a force": {"t_end": 4, "controls": FORCE * np.sin(2 * np.pi * data.times[:-1, None])},
+        "five times as long": {"t_end": 20},
+    }
+    models = sd.reduce(data, "psd", 80), sd.reduce(data, "regression")
+    for name, question in questions.items():
+        truth, cells = wave.solve(mu=0.51, **question), []
+        for rom in models:
+            try:
+                cells.append(f"{rom.errors(against=truth).reduction:#.2g}")
+            except sd.InputError:
+                cells.append("refused")
+        yield [name, *cells]
 
 
 def beside_pymor() -> Table:
@@ -87,6 +118,8 @@ def beside_opinf() -> Table:
 
 if __name__ == "__main__":
     print_table(["system", "dim", *(f"`{method}`" for method in METHODS)], methods())
+    print_table(["system", "trajectories", "the spline alone", "`regression`", "which is a"], regression())
+    print_table(["the wave at μ = 0.51", "`psd` at dim 80", "`regression`"], only_with_dynamics())
     print_table(
         ["snapshots", "dim", "pyMOR's error", "ours", "pyMOR's time", "ours", "faster by"], beside_pymor()
     )

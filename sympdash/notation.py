@@ -20,6 +20,11 @@ def number(value: float | None) -> str:
     return f"{value:.1e}" if 0 < abs(value) < 1e-3 or abs(value) >= 1e3 else f"{value:#.3g}".rstrip(".")
 
 
+def at_dim(dim: int, name: str = "dim") -> str:
+    """What follows a method's name in a sentence. A regression has no dimension."""
+    return f" at {name} {dim}" if dim else ""
+
+
 def percent(share: float) -> str:
     """A relative figure in a sentence: to three digits, or to one beside a power of ten."""
     value = 100 * share

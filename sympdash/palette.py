@@ -13,4 +13,5 @@ METHOD_COLORS = {
     "sae-paper": "#999933",
     "autoencoder": "#CC79A7",
     "autoencoder-weak": "#E69F00",
+    "regression": "#D1306B",
 }

@@ -95,7 +95,7 @@ def reduce(
         sources.check_exists(source)
         file = sources.read_file(source, sources.layout_options(typed, parameters))
         data = _with_system(file, system, settings)
-        subject = _training_part(data) if hold_out else data
+        subject = _training_part(data, method) if hold_out else data
         run = Run.describe(subject, method, dim, seed, **chosen)
     out = out or Path(f"{file_stem(run)}.safetensors")
     check_output(out, force, source, system and system.rpartition(":")[0])
@@ -131,8 +131,12 @@ def _with_system(data: Snapshots, system: str | None, settings: list[str] | None
     return Snapshots(data.states, data.times, data.parameters, sources.system_with_settings(system, settings))
 
 
-def _training_part(data: Snapshots) -> Snapshots:
+def _training_part(data: Snapshots, method: str) -> Snapshots:
     try:
+        if not find_method(method).has_dynamics and not data.interior().size:
+            raise InputError(
+                f"Of so few trajectories the last times are held out, which {method} cannot give."
+            )
         return data.split()[0]
     except InputError as error:
         raise InputError(f"{error} Use all of it with --no-hold-out.") from error
@@ -189,6 +193,8 @@ def _status(progress: Progress) -> str:
 def _outcome(progress: Progress, out: Path) -> str:
     rom = progress.best
     model = f"{rom.method} from {2 * rom.size} dimensions to {rom.dim}"
+    if not rom.has_dynamics:
+        model = f"{rom.method} of {2 * rom.size} dimensions by a {rom.decoder.kind}, with no dynamics"
     if progress.done:
         return f"Wrote {out}: {model}, in {progress.seconds:.1f} s."
     return (

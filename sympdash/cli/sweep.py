@@ -16,7 +16,7 @@ from sympdash.engine.reduction.run import Run
 from sympdash.engine.systems import SYSTEMS
 from sympdash.files.atomic import write_atomically
 from sympdash.interrupts import INTERRUPTED
-from sympdash.notation import number, number_lists
+from sympdash.notation import at_dim, number, number_lists
 from sympdash.studies.api import executor_at
 from sympdash.studies.execute import Executor, execute
 from sympdash.studies.figure import MAX_PANELS
@@ -112,7 +112,7 @@ def _run(planned: Sweep, store: Store, executor: Executor) -> Results:
                     found[event.run] = event
                     update(f"{len(found)} of {total} runs", 100 * len(found), 100 * total)
                 else:
-                    now = f"{event.run.method} at dim {event.run.dim}, seed {event.run.seed}"
+                    now = f"{event.run.method}{at_dim(event.run.dim)}, seed {event.run.seed}"
                     completed = int(100 * (len(found) + event.share))
                     update(f"{len(found)} of {total} runs; now {now}", completed, 100 * total)
     except KeyboardInterrupt:
@@ -127,7 +127,7 @@ def _print(results: Results) -> None:
     rows = [
         [
             line.marked_label,
-            str(line.dim),
+            str(line.dim or "–"),
             str(len(line.results)),
             *(number(line.figures[name]) for name in measures),
         ]
@@ -137,4 +137,4 @@ def _print(results: Results) -> None:
     print_table([header, *rows])
     for line in lines:
         for note in line.notes:
-            typer.echo(f"{line.label} at dim {line.dim}: {note}")
+            typer.echo(f"{line.label}{at_dim(line.dim)}: {note}")

@@ -15,6 +15,19 @@ class InputError(ValueError):
 
 
 @dataclass(eq=False)
+class NoDynamics(InputError):
+    """A regression was asked for what only a dynamical model can give."""
+
+    consequence: str
+
+    def __str__(self) -> str:
+        return (
+            f"A regression has no dynamics, so it {self.consequence}. "
+            'For that, reduce with a method such as "sae" or "psd".'
+        )
+
+
+@dataclass(eq=False)
 class Diverged(RuntimeError):
     """A step's nonlinear equation has no solution that could be found, or a state is not finite.
 

@@ -24,7 +24,7 @@ _CENTRE = "system.solve(**system.named(system.centre))"
 def file_stem(run: Run) -> str:
     """A name for a run's files, such as wave-sae-4. It holds none of a user's text."""
     source = "snapshots" if run.system is None else "system" if run.system.fingerprint else run.system.name
-    return f"{source}-{run.method}-{run.dim}"
+    return f"{source}-{run.method}" + f"-{run.dim}" * bool(run.dim)
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def reproducing_script(
 
 def _training(run: Run, stop_at: int | None) -> list[str]:
     arguments = ["data", _literal(run.method)]
-    options = {"dim": run.dim, "seed": run.seed} | dict(run.options)
+    options = ({"dim": run.dim} if run.dim else {}) | {"seed": run.seed} | dict(run.options)
     if stop_at is None:
         return [f"rom = {_call('sd.reduce', arguments, options)}"]
     return [

@@ -68,7 +68,7 @@ class ErrorFigure:
     def of(cls, results: Results) -> ErrorFigure:
         sweep = results.sweep
         dims, labels = sweep.dims, list(sweep.curves)
-        ladder, shown = len(dims) == 1, results.measures
+        ladder, shown = len(dims) < 2, results.measures
         measures = [measure for measure in ("projection", "motion", "reduction") if measure in shown]
         ticks: dict[float, str]
         if ladder:
@@ -80,7 +80,9 @@ class ErrorFigure:
             (label, m) for m in measures for label in labels if m != "motion" or results.motion_differs(label)
         ]
         panels = {
-            _title(point, sweep): [_curve(results, label, measure, point, dims) for label, measure in drawn]
+            _title(point, sweep): [
+                _curve(results, label, measure, point, dims or [0]) for label, measure in drawn
+            ]
             for point in sweep.tests[:MAX_PANELS]
         }
         marks = [mark for panel in panels.values() for curve in panel for mark in curve.marks]
@@ -148,8 +150,8 @@ class ErrorFigure:
 
 
 def _title(point: Point, sweep: Sweep) -> str:
-    first, *more = sweep.dims
-    return ", ".join(filter(None, [point_text(point), "" if more else f"2n = {first}"]))
+    dims = sweep.dims
+    return ", ".join(filter(None, [point_text(point), f"2n = {dims[0]}" if len(dims) == 1 else ""]))
 
 
 def _outside(point: Point, sweep: Sweep) -> str:
@@ -177,14 +179,15 @@ def _curve(results: Results, label: str, measure: str, point: Point, dims: list[
     stretches: list[list[Mark]] = [[]]
     diverged = {}
     for dim in dims:
-        place, group = dim if len(dims) > 1 else on_ladder, groups.get(dim, [])
+        own = 0 if 0 in groups else dim  # A method that has no dimension is a level line.
+        place, group = dim if len(dims) > 1 else on_ladder, groups.get(own, [])
         steps = [r.errors[point].diverged_at if point in r.errors else None for r in group]
         if measure == "reduction" and any(steps):
             diverged[place + nudge] = [step for step in steps if step]
         if measure != "projection":
             group = [result for result, step in zip(group, steps, strict=True) if not step]
         if values := [min(max(value, _SMALLEST), _LARGEST) for value in measured(group, [point], measure)]:
-            stretches[-1].append(Mark(place, dim, statistics.median(values), min(values), max(values)))
+            stretches[-1].append(Mark(place, own, statistics.median(values), min(values), max(values)))
         else:
             stretches.append([])
     return ErrorCurve(label, measure, list(filter(None, stretches)), diverged)

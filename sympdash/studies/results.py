@@ -23,6 +23,7 @@ MEASURES = {
 }
 _SUMMARY_NOTE = "Each figure is the worst over the test parameters, and the median of that over seeds."
 MOTION_NOTE = "The motion error is the worse of q and p, relative to what moves in each."
+_LEVEL_NOTE = "A regression has no latent dimension, so one run stands for all."
 OUTSIDE_MARK = "*"
 _MOST_LISTED = 4
 _OUTCOME = ("status", *MEASURES, "diverged_at", "weights", "seconds", "shipped", "failure")
@@ -34,6 +35,7 @@ class Summary(NamedTuple):
     label: str
     method: str
     dim: int
+    """0 for a method that has none."""
     results: tuple[Result, ...]
     """Those measured at every test point. The worst of fewer points would flatter the others."""
     figures: dict[str, float | None]
@@ -114,7 +116,8 @@ class Results:
             point for point in self.sweep.tests if any(point in o for o in self.sweep.outside.values())
         ]
         marks = f" {OUTSIDE_MARK} Tested outside its data, at {_listed(outside)}." if outside else ""
-        return _SUMMARY_NOTE + f" {MOTION_NOTE}" * ("motion" in self.measures) + marks
+        level = f" {_LEVEL_NOTE}" * any(not run.dim for run in self.sweep.runs)
+        return _SUMMARY_NOTE + f" {MOTION_NOTE}" * ("motion" in self.measures) + level + marks
 
     def to_csv(self) -> str:
         return csv_text(self.rows)
@@ -166,7 +169,8 @@ def _listed(points: list[Point]) -> str:
 
 def _description(label: str, run: Run) -> dict[str, Any]:
     variant = Variant(run.method, run.options, run.sampling.margin if run.sampling else None)
-    return {"label": label, "method": run.method, "variant": str(variant), "dim": run.dim, "seed": run.seed}
+    named = {"label": label, "method": run.method, "variant": str(variant)}
+    return named | {"dim": run.dim or None, "seed": run.seed}
 
 
 def _parameters(point: Point) -> dict[str, float]:

@@ -49,7 +49,7 @@ class Sweep:
         variants = _labelled(methods)
         dims = sorted({check_dim(dim, system.size) for dim in _entries(dims, "dims")})
         seeds = sorted({SEED.check(seed) for seed in _entries(seeds, "seeds")})
-        count = len(dims) * sum(len(seeds) if variant.seeded else 1 for variant in variants.values())
+        count = sum(len(v.among_dims(dims)) * (len(seeds) if v.seeded else 1) for v in variants.values())
         if count > MAX_RUNS:
             raise InputError(f"This sweep has {count:,} runs, and the limit is {MAX_RUNS:,}. Split it.")
         curves = {}
@@ -57,7 +57,7 @@ class Sweep:
             sampling = Sampling(margin if variant.margin is None else variant.margin)
             described = [
                 Run.describe(system, variant.method, dim, 0, sampling, **dict(variant.options))
-                for dim in dims
+                for dim in variant.among_dims(dims)
             ]
             own_seeds = seeds if variant.seeded else [0]
             curves[label] = tuple(replace(run, seed=seed) for run in described for seed in own_seeds)
@@ -85,7 +85,8 @@ class Sweep:
 
     @property
     def dims(self) -> list[int]:
-        return sorted({run.dim for run in self.runs})
+        """Those of its methods that have one."""
+        return sorted({run.dim for run in self.runs if run.dim})
 
 
 def points_at(system: System, at: Mapping[str, Any] | None = None) -> tuple[Point, ...]:

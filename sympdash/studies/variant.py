@@ -42,6 +42,10 @@ class Variant:
         """Whether the seed matters. It does not to a linear basis with the system's own Hamiltonian."""
         return find_method(self.method).trained or dict(self.options).get("hamiltonian") == "learned"
 
+    def among_dims(self, dims: list[int]) -> list[int]:
+        """Those at which it is run. A method with no dynamics has no dimension, which a run records as 0."""
+        return dims if find_method(self.method).has_dynamics else [0]
+
     def __str__(self) -> str:
         margin = () if self.margin is None else (("margin", self.margin),)
         return ":".join([self.method, *(f"{name}={_text(value)}" for name, value in self.options + margin)])

@@ -224,3 +224,12 @@ def test_ctrl_c_keeps_the_best_checkpoint(run):
     assert (process.returncode, result["partial"]) == (130, True)
     assert "partial" in err
     assert 0 < result["step"] == sd.load("m").history[-1].step < result["steps"]
+
+
+def test_a_regression_is_judged_on_held_out_trajectories_and_never_on_later_times(run, runs):
+    report = run("reduce runs.npz -m regression --regressor spline -o r.safetensors --json").json
+    assert (report["held_out"], report["errors"]["projection"]) == (True, None)
+    assert report["errors"]["reduction"] < 0.1
+    assert "no times beyond its data" in run("solve r.safetensors --at mu=0.5 --t-end 2", 2).err
+    sd.save_trajectories("few.npz", runs.select([0, 1]))
+    assert "--no-hold-out" in run("reduce few.npz -m regression", 2).err

@@ -39,7 +39,8 @@ def perturbed(source, method, **options):
     [
         *(
             (name, {"depth": 1} if name in ("sae", "autoencoder", "autoencoder-weak") else {})
-            for name in sd.METHODS
+            for name, method in sd.METHODS.items()
+            if method.has_dynamics
         ),
         ("sae", {"depth": 1, "stages": [8], "encoder_depth": 2, "layers": "linear-activation"}),
     ],

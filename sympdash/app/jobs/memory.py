@@ -15,8 +15,9 @@ from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.data.svd import EXACT_SIZE, LONG_SVD_NUMBERS, OVERSAMPLING, PANEL_ROWS
 from sympdash.engine.dynamics.model import Model
 from sympdash.engine.dynamics.system import System
+from sympdash.engine.networks.surface import Surface
 from sympdash.engine.options import check_options
-from sympdash.engine.reduction.methods import METHODS
+from sympdash.engine.reduction.methods import METHODS, regression
 from sympdash.engine.reduction.methods.autoencoders import FEWEST_MODES, TrainedMethod
 from sympdash.engine.reduction.methods.recipe import Recipe
 from sympdash.engine.reduction.model import ReducedModel
@@ -28,6 +29,14 @@ _COMPILER_BYTES_PER_LAYER = 12_000_000
 _SOLVER_BYTES_PER_LAYER = 1_000_000
 _BYTES_PER_WEIGHT = 120
 _DECODED_ROWS = 208
+_REGRESSION = Recipe(
+    depth=regression.DEPTH + 1,
+    width=Surface.width,
+    most_modes=regression.MOST_MODES,
+    batch_size=regression.BATCH_SIZE,
+    dynamics_weight=0,
+)
+"""An autoencoder that needs as much. Its samples cover a spline's copies of the snapshots."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +68,8 @@ class Demand:
         learns = method.learns(options, system is not None)
         recipe = method.recipe(options) if isinstance(method, TrainedMethod) else None
         adjustable = {"dim", *(options.keys() & {"batch_size", "width", "depth"})}
+        if not method.has_dynamics:
+            recipe, adjustable = _REGRESSION, set()
         if (learns or method.validates) and recipe is None:
             recipe = Recipe(depth=0)
         count, times = 0, len(source.times)

@@ -44,6 +44,7 @@ def _comparison(rom: ReducedModel, against: Any, settings: Mapping[str, Any]) ->
 def _solution(rom: ReducedModel, found: Comparison) -> Any:
     truth, errors = found.truth, found.errors
     shown = found.projected if found.reduced is None else found.reduced
+    assert shown is not None
     sides = {"full model" if rom.system else "data": truth, rom.method: shown}
 
     def both(values: Iterable[Any], names: tuple[str, str], title: str, x: Any = None) -> Any:
@@ -80,7 +81,7 @@ def _solution(rom: ReducedModel, found: Comparison) -> Any:
 
 
 def _training(rom: ReducedModel) -> Any:
-    if not rom.history:
+    if not any(checkpoint.step for checkpoint in rom.history):
         raise InputError(f'This {rom.method} model was not trained in steps. Plot "solution" or "spectrum".')
     steps, losses, errors = np.array(rom.history, float).T
     checkpoints = steps[~np.isnan(errors)], errors[~np.isnan(errors)]

@@ -80,7 +80,7 @@ def validation_name(rom: ReducedModel) -> str:
 
 def _name(model: Model) -> str:
     if model.encodes or model.system is None:
-        return f"{METHODS[model.method].label}, dim {model.dimension}"
+        return METHODS[model.method].label + f", dim {model.dimension}" * model.has_dynamics
     return model.system.label
 
 

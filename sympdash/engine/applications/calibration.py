@@ -170,6 +170,7 @@ def calibrate(
     if not isinstance(model, Model):
         raise InputError(f"calibrate takes a system or a reduced model, not a {type(model).__name__}.")
     model.check_solvable()
+    model.check_dynamics("has no adjoint, which calibration needs")
     noise, box = NOISE.check(noise), _box(model, bounds, model_parameters(parameters, fixed))
     misfit = Misfit(model, observations, sensors, times, box, initial_state, controls)
     misfit.check_reference(against)

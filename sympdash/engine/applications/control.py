@@ -138,6 +138,7 @@ def _descend(
 def _full_model(dynamics: Any) -> Any:
     if not isinstance(dynamics, Model):
         return dynamics
+    dynamics.check_dynamics("cannot take controls")
     if not dynamics.inputs:
         raise InputError(
             "This model takes no controls. Give its system a forcing matrix, as in "

@@ -33,6 +33,7 @@ def _on_model(
     model: Model, state: Any, parameters: Mapping[str, Any], controls: Any, times: Any, t_end: float | None
 ) -> tuple[Array | None, Array, Array | None, Array]:
     model.check_solvable()
+    model.check_dynamics("has no adjoint")
     theta: Theta = model.theta(**{name: 0.0 if is_traced(v) else v for name, v in parameters.items()})
     if is_traced(*parameters.values()):
         theta = jnp.array([parameters.get(name, value) for name, value in model.named(theta).items()], float)

@@ -11,7 +11,7 @@ import numpy as np
 
 from sympdash.engine.arrays import finite_array, is_traced
 from sympdash.engine.dynamics.trajectory import Trajectory
-from sympdash.engine.errors import Diverged, InputError
+from sympdash.engine.errors import Diverged, InputError, NoDynamics
 from sympdash.engine.integrators.integrate import Field, first_failure
 from sympdash.engine.integrators.quadratic import QuadraticForm
 from sympdash.engine.integrators.steppers import STEPPERS, advance
@@ -84,6 +84,8 @@ class Model(ABC):
     """The last time that the model's data cover."""
     encodes: bool = False
     """Whether its coordinates are other than the state."""
+    has_dynamics: bool = True
+    """False for a regression, which knows one trajectory for each θ, over the times of its data."""
 
     # Structure, by which a stepper is chosen. All of it is in the model's own coordinates.
     forcing: Matrix[np.ndarray] | None = None
@@ -202,6 +204,7 @@ class Model(ABC):
         """Controls as an array of `shape` + (inputs,)."""
         if controls is None:
             return None
+        self.check_dynamics("cannot take controls or any other force")
         if not self.inputs:
             raise InputError("This model takes no controls. Declare a forcing matrix on its system.")
         checked = finite_array(controls, "controls")
@@ -242,6 +245,8 @@ class Model(ABC):
             (3, 130)
         """
         self.check_solvable()
+        if initial_state is not None:
+            self.check_dynamics("takes no initial state, and starts from the one that its parameters give")
         theta = self.theta(**parameters)
         if INTEGRATOR.check(integrator) == "verlet" and not self.separable:
             raise InputError(
@@ -279,6 +284,10 @@ class Model(ABC):
 
     def check_solvable(self) -> None:  # noqa: B027
         """Raise an error that says why, if `solve` cannot run."""
+
+    def check_dynamics(self, consequence: str) -> None:
+        if not self.has_dynamics:
+            raise NoDynamics(consequence)
 
     def evolve(
         self,

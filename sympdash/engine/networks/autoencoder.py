@@ -29,7 +29,7 @@ class LayerSummary(NamedTuple):
     weights: int
 
 
-def _weight_count(module: Declared) -> int:
+def weight_count(module: Declared) -> int:
     return sum(math.prod(weight.shape) for weight in module.declare().values())
 
 
@@ -67,7 +67,7 @@ class Autoencoder:
 
     @property
     def weight_count(self) -> int:
-        return sum(_weight_count(module) for modules in self.parts.values() for module in modules)
+        return sum(weight_count(module) for modules in self.parts.values() for module in modules)
 
     def initial_weights(self, random: np.random.Generator) -> Weights:
         return {part: [m.initial_weights(random) for m in modules] for part, modules in self.parts.items()}
@@ -91,7 +91,7 @@ class Autoencoder:
         def summary(layer: Layer) -> LayerSummary:
             width = layer.width if isinstance(layer, GradientLayer) else None
             return LayerSummary(
-                layer.label, layer.kind, 2 * layer.half_in, 2 * layer.half, width, _weight_count(layer)
+                layer.label, layer.kind, 2 * layer.half_in, 2 * layer.half, width, weight_count(layer)
             )
 
         backward = [reverse(summary(layer)) for layer in (self.encoder or self.decoder)[::-1]]

@@ -13,10 +13,11 @@ from sympdash.engine.data.references import References
 from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.dynamics.trajectory import Trajectory
-from sympdash.engine.errors import Diverged, InputError
+from sympdash.engine.errors import Diverged, InputError, NoDynamics
 from sympdash.engine.geometry.symplectic import half_norms, halves
 from sympdash.engine.integrators.time_grid import pieces, subdivided
-from sympdash.engine.shapes import Controls, States, Theta, Times, Vector
+from sympdash.engine.reduction.own_start import is_another_start
+from sympdash.engine.shapes import Controls, Point, State, States, Theta, Times, Vector
 
 if TYPE_CHECKING:
     from sympdash.engine.reduction.model import ReducedModel
@@ -27,7 +28,7 @@ class Errors:
     """Relative errors in the system's own units, over a whole trajectory. A figure that does not apply is None.
 
     Attributes:
-        projection: of the true states, encoded and decoded. It is Brantner and Kraus's (42).
+        projection: of the true states, encoded and decoded. It is Brantner and Kraus's (42). A regression has none.
         projection_q: the same in q alone.
         projection_p: the same in p alone.
         symplectic_defect: the largest entry of DᵀJD − J along the solution, D being the Jacobian of `decode`.
@@ -40,10 +41,10 @@ class Errors:
         motion: the worse of q and p, relative to what moves in each. No constant offset or uniform drift changes it.
     """
 
-    projection: float
-    projection_q: float
-    projection_p: float
-    symplectic_defect: float
+    projection: float | None
+    projection_q: float | None
+    projection_p: float | None
+    symplectic_defect: float | None
     reduction: float | None = None
     reduction_q: float | None = None
     reduction_p: float | None = None
@@ -66,8 +67,8 @@ class Comparison:
 
     errors: Errors
     truth: Trajectory
-    projected: Trajectory
-    """The true states, encoded."""
+    projected: Trajectory | None
+    """The true states, encoded, if the model has an encoder."""
     reduced: Trajectory | None = None
     error_over_time: np.ndarray | None = None
     """‖x̂ₜ − xₜ‖ over the root mean square of ‖xₜ‖, so that its own root mean square is the reduction error."""
@@ -81,6 +82,15 @@ def _drift(energy: np.ndarray, scales: Vector[np.ndarray]) -> float | None:
     if not math.isfinite(change):
         return math.inf
     return float(change / scale) if scale else None if change else 0.0
+
+
+def _own_start(
+    rom: ReducedModel, times: Times[np.ndarray], state: State[np.ndarray], theta: Theta[np.ndarray]
+) -> Point[np.ndarray]:
+    rom.check_reach(times)
+    if is_another_start(rom, times[0], state, theta):
+        raise NoDynamics("cannot follow a truth from another initial state than its parameters give")
+    return rom.start(theta)
 
 
 def compare(
@@ -97,16 +107,21 @@ def compare(
     theta = rom.theta(**parameters)
     values = rom.named(theta.tolist())
     truth = Trajectory(times, states, rom.system or rom, values, controls, recorded=True)
-    projected = Trajectory(times, rom.from_state(states), rom, values, None, states[0])
     references = References.of(times, states, rom.origin.typical_motion)
-    total, in_q, in_p = references.relative(half_norms(rom.to_state(projected.path) - states) / len(times))
-    if not rom.can_solve:
-        return Comparison(Errors(total, in_q, in_p, rom.decoder.defect(projected.path)), truth, projected)
-    controls, step = rom.check_controls(controls, (len(times) - 1,)), None
-    try:
-        reduced = rom.trajectory(
-            times, rom.evolve(projected.path[0], times, theta, controls), theta, controls, states[0]
+    projected = total = in_q = in_p = given = None
+    if rom.has_dynamics:
+        projected = Trajectory(times, rom.from_state(states), rom, values, None, given := states[0])
+        total, in_q, in_p = references.relative(
+            half_norms(rom.to_state(projected.path) - states) / len(times)
         )
+        if not rom.can_solve:
+            return Comparison(Errors(total, in_q, in_p, rom.decoder.defect(projected.path)), truth, projected)
+    elif controls is not None and not controls.any():
+        controls = None
+    controls, step = rom.check_controls(controls, (len(times) - 1,)), None
+    start = _own_start(rom, times, states[0], theta) if projected is None else projected.path[0]
+    try:
+        reduced = rom.trajectory(times, rom.evolve(start, times, theta, controls), theta, controls, given)
     except Diverged as diverged:
         reduced, step = diverged.trajectory, diverged.step
     drift = energy = true_energy = None
@@ -150,7 +165,7 @@ def _full_solve(
     rom: ReducedModel, system: System, theta: Theta[np.ndarray], t_end: float | None, controls: Any
 ) -> Trajectory:
     """Over the model's times and every step between them, where thinned data would hide an error."""
-    times = rom.times_until(t_end)
+    rom.check_reach(times := rom.times_until(t_end))
     counts, controls = pieces(times, rom.longest_step), rom.check_controls(controls, (len(times) - 1,))
     return system.solve(
         times=subdivided(times, counts)[0],

@@ -14,31 +14,45 @@ import jax
 import numpy as np
 from jax.tree_util import Partial
 
-from sympdash.engine.arrays import finite_array, finite_or_traced, is_traced, on_device
+from sympdash.engine.arrays import array_module, finite_array, finite_or_traced, is_traced, on_device
 from sympdash.engine.data.references import state_error
 from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.model import Model
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.dynamics.trajectory import Trajectory
-from sympdash.engine.errors import InputError, PoorStart
+from sympdash.engine.errors import InputError, NoDynamics, PoorStart
 from sympdash.engine.geometry.symplectic import half_norms
 from sympdash.engine.integrators.integrate import Field
+from sympdash.engine.integrators.time_grid import SAME_TIME
 from sympdash.engine.networks.autoencoder import LayerSummary, Weights
 from sympdash.engine.networks.latent_field import LatentField
 from sympdash.engine.reduction import measures
 from sympdash.engine.reduction.decoders import DECODERS, Decoder
 from sympdash.engine.reduction.latent import DYNAMICS, LatentDynamics
 from sympdash.engine.reduction.origin import Origin
+from sympdash.engine.reduction.own_start import SAME_START
 from sympdash.engine.reduction.saved import Saved, require
 from sympdash.engine.reduction.stages import CotangentLift, StageFit
 from sympdash.engine.reduction.starts import interpolate_starts
-from sympdash.engine.shapes import A, Array, Indices, Latents, Matrix, Point, Points, States, Theta
+from sympdash.engine.shapes import (
+    A,
+    Array,
+    Controls,
+    Indices,
+    Latents,
+    Matrix,
+    Orbit,
+    Point,
+    Points,
+    States,
+    Theta,
+    Times,
+)
 from sympdash.engine.training.loop import Checkpoint, lowest_validation
 
 if TYPE_CHECKING:
     from sympdash.engine.reduction.run import Run
 
-SAME_START = 0.02
 NOTABLE_MISS = 0.05
 """Of an initial state."""
 NOTABLE_MOTION_MISS = 0.25
@@ -53,7 +67,8 @@ class ReducedModel(Model):
         dynamics: what moves the latent state.
         origin: what is kept of the data.
         history: for each checkpoint of its training, the step, the loss and the validation error.
-        dim: the latent dimension.
+        dim: the latent dimension, or 0 for a regression.
+        has_dynamics: False for a regression, which takes no other initial state, no force and no later time.
         method: the method's name.
         parameters: the range of each in the data that it was built from.
         run: the `Run` that makes it again.
@@ -74,7 +89,7 @@ class ReducedModel(Model):
     ) -> None:
         self.decoder, self.dynamics, self.origin, self.history = decoder, dynamics, origin, history
         self.run, self.stage = origin.run, decoder.stage
-        self.method, self.dim = self.run.method, self.run.dim
+        self.method, self.dim, self.has_dynamics = self.run.method, self.run.dim, dynamics.has_dynamics
         self.parameters, self.times, self.substeps = origin.ranges, origin.times, origin.substeps
         self.size, self.forcing, self.horizon = len(self.stage.offset) // 2, dynamics.forcing, self.t_end
         self.singular_values, self.linear_error = decoder.fit.singular_values, decoder.fit.error
@@ -123,7 +138,7 @@ class ReducedModel(Model):
             return f"size ({2 * system.size} entries, not {2 * self.size})"
         if list(system.parameters) != list(self.parameters):
             return f"parameters ({list(system.parameters)}, not {list(self.parameters)})"
-        if system.inputs != self.inputs:
+        if self.has_dynamics and system.inputs != self.inputs:
             return "forcing"
         return self.origin.probe and self.origin.probe.difference(system)
 
@@ -133,7 +148,7 @@ class ReducedModel(Model):
 
     @property
     def dimension(self) -> int:
-        return self.dim
+        return self.dim if self.has_dynamics else 1 + len(self.parameters)
 
     @property
     def affine(self) -> Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]] | None:
@@ -174,15 +189,17 @@ class ReducedModel(Model):
 
     def encode(self, states: States[A]) -> Latents[A]:
         """Latent states, for states of any leading batch shape."""
-        return self.to_latent(self.from_state(_vectors(states, 2 * self.size, "states")))
+        return cast(A, self.to_latent(self.from_state(_vectors(states, 2 * self.size, "states"))))
 
     def decode(self, latent: Latents[A]) -> States[A]:
         """States, for latent states of any leading batch shape."""
+        self.check_dynamics("has no latent states to decode")
         return self.to_state(_vectors(latent, self.dim, "latent") / self.stage.unit)
 
     def hamiltonian(self, latent: Latents, /, **parameters: Any) -> Array:
         """The energy of latent states: H ∘ decode, or the learned one, which is known only up to a constant."""
         self.check_solvable()
+        self.check_dynamics("has no Hamiltonian")
         z = _vectors(latent, self.dim, "latent") / self.stage.unit
         return self.dynamics.energy(self.decoder, self.system, z, self.theta(**parameters))
 
@@ -249,12 +266,14 @@ class ReducedModel(Model):
     def starting_system(self) -> System | None:
         """The system, unless the data begin later than its initial state, which is then no place to start."""
         system, origin = self.system, self.origin
-        if system is None or self.times[0] == system.times[0]:
+        if system is None or (self.has_dynamics and self.times[0] == system.times[0]):
             return system
         own = self.stage.project(np.array([system.start(theta) for theta in origin.thetas]))
         return system if np.linalg.norm(own - origin.starts) <= SAME_START * np.linalg.norm(own) else None
 
     def start(self, theta: Theta[A]) -> Point[A]:
+        if not self.has_dynamics:
+            return cast(A, array_module(theta).concatenate([self.times[:1], theta]))
         system = self.starting_system
         return self._starts(theta) if system is None else self.from_state(system.start(theta))
 
@@ -271,8 +290,30 @@ class ReducedModel(Model):
                 warnings.warn(PoorStart(text), stacklevel=3)
         return x0
 
-    def initial_error(self, theta: Theta[np.ndarray], state: States[np.ndarray] | None) -> float:
+    def evolve(
+        self,
+        x0: Point[np.ndarray],
+        times: Times[np.ndarray],
+        theta: Theta[np.ndarray],
+        controls: Controls[np.ndarray] | None,
+        integrator: str = "midpoint",
+    ) -> Orbit[np.ndarray]:
+        if self.has_dynamics:
+            return super().evolve(x0, times, theta, controls, integrator)
+        self.check_reach(times)
+        return np.column_stack([times, np.tile(theta, (len(times), 1))])
+
+    def check_reach(self, times: Times[np.ndarray]) -> None:
+        """Refuse times that only a dynamics could reach."""
+        slack = SAME_TIME * self.longest_step
+        if not self.has_dynamics and not self.times[0] - slack <= times[0] <= times[-1] <= self.t_end + slack:
+            raise NoDynamics(f"gives no times beyond its data, from t = {self.times[0]:g} to {self.t_end:g}")
+
+    def initial_error(self, theta: Theta[np.ndarray], state: States[np.ndarray] | None) -> float | None:
         origin, known = self.origin, 0.0
+        if not self.has_dynamics:
+            system, found = self.starting_system, self.to_state(self.start(theta))
+            return None if system is None else state_error(found, system.start(theta), origin.typical_motion)
         if state is None and self.starting_system is not None:
             state = self.starting_system.start(theta)
         elif state is None:  # An interpolated start has no truth, so the data's first states stand in.
@@ -293,8 +334,8 @@ class ReducedModel(Model):
     def to_state(self, x: Points[A]) -> States[A]:
         return self.stage.lift(self.decoder.to_stage(x))
 
-    def to_latent(self, x: Points[A]) -> Latents[A]:
-        return cast(A, x * self.stage.unit)
+    def to_latent(self, x: Points[A]) -> Latents[A] | None:
+        return cast(A, x * self.stage.unit) if self.has_dynamics else None
 
     def observe(self, x: Points[A], indices: Indices) -> A:
         offset = jax.numpy.asarray(self.stage.offset) if is_traced(indices) else self.stage.offset
@@ -315,6 +356,7 @@ class ReducedModel(Model):
         origin, forcing = Origin.restored(saved, run, fit.stage), saved.array("forcing", fit.stage.dim, None)
         decoder = DECODERS[saved.values["decoder_kind"]].restored(saved, fit, run.dim)
         dynamics = DYNAMICS[saved.values["dynamics_kind"]].restored(saved, forcing, run.dim, origin.thetas)
+        require(dynamics.has_dynamics == decoder.encodes == bool(run.dim), "its parts do not go together")
         rows = saved.array("history", None, 3, finite=False)
         finite_array(rows[:, 0], "history")
         history = tuple(
@@ -335,7 +377,8 @@ class ReducedModel(Model):
         return model_table(self)
 
     def __repr__(self) -> str:
-        return f"ReducedModel({self.method!r}, dim={self.dim}, from {2 * self.size})"
+        size = f"dim={self.dim}" if self.has_dynamics else self.decoder.kind
+        return f"ReducedModel({self.method!r}, {size}, from {2 * self.size})"
 
 
 def _vectors(values: Any, length: int, name: str) -> Any:

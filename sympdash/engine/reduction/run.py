@@ -100,7 +100,7 @@ class Run:
         sampling: the parameter values at which that system is solved.
         data: the hash of the snapshots, where a user brought them.
         method: the method's name.
-        dim: the latent dimension.
+        dim: the latent dimension, or 0 for a method that has none.
         seed: decides the first weights and the batches.
         resolved: every option's value, so that no later change of a default changes what the run means.
         recipe: the version of the methods.
@@ -136,7 +136,7 @@ class Run:
             )
         chosen, system = find_method(method), source.system
         checked = check_options(chosen.options, options, method)
-        dim = check_dim(dim, source.size)
+        dim = check_dim(dim, source.size) if chosen.has_dynamics else 0
         chosen.check(checked, dim, source.size, system is not None)
         reference = None if system is None else SystemRef.of(system)
         return cls(reference, sampling, data, method, dim, SEED.check(seed)).with_method(method, **checked)
@@ -189,7 +189,7 @@ class Run:
                 _sampling_from(values["sampling"]),
                 Option("data", None, "", str).check(values["data"]),
                 method.name,
-                check_dim(values["dim"]),
+                check_dim(values["dim"]) if method.has_dynamics else 0,
                 SEED.check(values["seed"]),
                 _record(values["options"]),
                 Option("recipe", 1, "", int).check(values["recipe"]),

@@ -50,7 +50,8 @@ class Validation:
         worst = 0.0
         for y, overlaps, missed, references, theta, controls in self._cases:
             if rom.can_solve:
-                path = rom.evolve(rom.decoder.from_stage(y[0]), self._times, theta, controls)
+                start = rom.decoder.from_stage(y[0]) if rom.has_dynamics else rom.start(theta)
+                path = rom.evolve(start, self._times, theta, controls)
             else:
                 path = rom.decoder.from_stage(y)
             if first_failure(path):

@@ -10,7 +10,7 @@ from bokeh.models.annotations.geometry import BoxAnnotation
 
 from sympdash.app.components import layout, markup, theme
 from sympdash.app.components.plot import Curve, Plot, fill, source
-from sympdash.notation import number
+from sympdash.notation import at_dim, number
 from sympdash.studies.figure import OUTSIDE_COLOR, ErrorCurve, ErrorFigure
 from sympdash.studies.results import MEASURES
 
@@ -95,7 +95,7 @@ def _marks(chart: ErrorFigure, curve: ErrorCurve) -> Iterator[tuple[Any, ...]]:
     solid, shape = curve.measure == "reduction", "cross" if curve.measure == "motion" else shape
     size = (6 + solid + 3 * chart.ladder) * (1 if shape in ("circle", "square") else 1.3)
     for mark in curve.marks:
-        text = f"{MEASURES[curve.measure]} {number(mark.median)} at 2n = {mark.dim}"
+        text = f"{MEASURES[curve.measure]} {number(mark.median)}{at_dim(mark.dim, '2n =')}"
         if mark.low < mark.high:
             text += f", from {number(mark.low)} to {number(mark.high)}"
         yield *chart.oriented(mark.place, mark.median), color, shape, float(solid), size, curve.label, text

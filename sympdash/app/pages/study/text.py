@@ -7,7 +7,7 @@ import re
 from sympdash.app.components import markup
 from sympdash.app.jobs.queue import State
 from sympdash.app.state.study import Study
-from sympdash.notation import number
+from sympdash.notation import at_dim, number
 from sympdash.studies.figure import ErrorFigure
 from sympdash.studies.presets import PRESETS
 from sympdash.studies.results import Results
@@ -49,7 +49,7 @@ def standing(study: Study) -> str:
     if status and status.state == State.QUEUED:
         text += f" Waiting: place {status.position} in the queue."
     elif status and status.state == State.RUNNING and (record := status.record):
-        text += f" Now {record.run.method} at 2n = {record.run.dim}, seed {record.run.seed}."
+        text += f" Now {record.run.method}{at_dim(record.run.dim, '2n =')}, seed {record.run.seed}."
     error = markup.notice(status.error) if status and status.error else ""
     bar = markup.progress_bar(study.share) if study.busy or (study.share == 1 and not missing) else ""
     return f'<p class="muted" role="status">{markup.as_text(text)}</p>{bar}{error}'
@@ -66,7 +66,13 @@ def table(results: Results, chart: ErrorFigure) -> str:
             sorted({"shipped" if result.shipped else "computed" for result in line.results})
         )
         rows.append(
-            [name, line.dim, len(line.results), *(number(line.figures[m]) for m in results.measures), origins]
+            [
+                name,
+                line.dim or "–",
+                len(line.results),
+                *(number(line.figures[m]) for m in results.measures),
+                origins,
+            ]
         )
         classes.append('class="first"' * (line.dim != dim))
         dim = line.dim

@@ -102,6 +102,7 @@ class Controls:
         for name, widget in widgets.items():
             widget.value = getattr(settings, name)
         widgets["horizon"].visible = not settings.selection.testbed.upload
+        widgets["dim"].label = "Latent dimension" if settings.selection.run.dim else "Dimension of POD, PSD"
         self._sliders.sync()
         for index in self._sections.active:
             self._fields[index].sync()

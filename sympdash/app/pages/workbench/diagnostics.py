@@ -86,7 +86,7 @@ class SingularValues:
             curves.append(
                 Curve("line", theme.color(model.method), run_name(model.run), dims, values / values[0])
             )
-        self._kept.location = scene.chosen.dim
-        last = max([scene.chosen.dim + 1, *(curve.x[-1] for curve in curves)])
+        self._kept.location = scene.dim
+        last = max([scene.dim + 1, *(curve.x[-1] for curve in curves)])
         self._plot.frame((0, last), decades(*(curve.y for curve in curves)))
         self._plot.show(*curves)

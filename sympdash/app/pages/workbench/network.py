@@ -30,9 +30,9 @@ class Network:
 
     def update(self) -> None:
         network = self._bench.network
-        # Every checkpoint of a run has the same origin, and so the same drawing.
-        subject = network if isinstance(network, str | None) else network.origin
-        if subject is self._shown:
+        # The checkpoints of a run have the same drawing, unless a spline takes a network's place.
+        subject = network if isinstance(network, str | None) else (network.origin, network.decoder.kind)
+        if subject == self._shown:
             return
         self._shown = subject
         if isinstance(network, str | None):
@@ -46,8 +46,10 @@ def drawing(model: ReducedModel) -> str:
     encoder, decoder = model.layers()
     color, middle = theme.color(model.method), 28 + _HEIGHT / 2
 
+    widest = max(layer.dim_out for layer in decoder)
+
     def reach(dim: int) -> float:
-        share = math.log(dim / model.dim) / (math.log(2 * model.size / model.dim) or 1)
+        share = math.log(dim / model.dimension) / (math.log(widest / model.dimension) or 1)
         return (_LOWEST + share * (_HEIGHT - _LOWEST)) / 2
 
     def half(layers: Sequence[LayerSummary], name: str, left: float) -> tuple[str, float]:
@@ -74,19 +76,26 @@ def drawing(model: ReducedModel) -> str:
         weights = sum(layer.weights for layer in layers)
         tied = name == "Encoder" and not weights and not model.decoder.linear
         caption = (
-            "the decoder's layers, inverted" if tied else f"{weights:,} weights" if weights else "linear"
+            "the decoder's layers, inverted"
+            if tied
+            else f"{weights:,} weights"
+            if weights
+            else "linear"
+            if model.has_dynamics
+            else "a spline"
         )
         return f'<text class="dim" x="{(left + x) / 2}" y="12">{name}: {caption}</text>{"".join(shapes)}', x
 
-    first, waist = half(encoder, "Encoder", 30)
+    first, waist = half(encoder, "Encoder", 30) if encoder else ("", 0.0)
+    inputs = "latent" if model.has_dynamics else "t, θ" if model.parameters else "t"
     second, end = half(decoder, "Decoder", waist + 2 * _LOWEST)
     latent = waist + _LOWEST - _GAP / 2
     return (
         f'<svg viewBox="0 0 {end + 30} {_HEIGHT + 54}" style="min-width:{0.55 * end:.0f}px" role="img" '
         f'aria-label="The network">{first}{second}'
         f'<circle cx="{latent}" cy="{middle}" r="22" fill="none" stroke="{color}" stroke-width="3"/>'
-        f'<text class="dim" x="{latent}" y="{middle}">{model.dim}</text>'
-        f'<text x="{latent}" y="{middle + 38}">latent</text></svg>'
+        f'<text class="dim" x="{latent}" y="{middle}">{model.dimension}</text>'
+        f'<text x="{latent}" y="{middle + 38}">{inputs}</text></svg>'
     )
 
 

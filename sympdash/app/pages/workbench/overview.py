@@ -12,7 +12,7 @@ from sympdash.app.components.player import Player
 from sympdash.app.components.plot import Curve, Plot, decades, extent, fill
 from sympdash.app.notebook.tables import validation_name
 from sympdash.app.pages.workbench.fields import lines_of
-from sympdash.app.state.workbench.bench import Workbench
+from sympdash.app.state.workbench.bench import Workbench, trains
 from sympdash.app.state.workbench.scene import Scene
 
 # The energy axis shows at most this many times the true energy to either side.
@@ -35,6 +35,7 @@ class Overview:
         self._lines: object = None
         self._history: tuple[Any, ...] | None = None
         self.layout = layout.grid(self._error, self._energy, self._latent, self._training, least="230px")
+        *_, self._latent_pane, self._training_pane = self.layout
 
     def update(self) -> None:
         scene = self._bench.scene
@@ -43,6 +44,10 @@ class Overview:
             self._show_over_time(scene)
             self._show_latent(scene)
         self._show_training()
+        # A method that never trains has no curves, and a regression has no latent space.
+        progress = self._bench.status and self._bench.status.record
+        self._training_pane.visible = bool(progress.steps) if progress else trains(scene.chosen)
+        self._latent_pane.visible = bool(scene.chosen.dim)
 
     def _show_over_time(self, scene: Scene) -> None:
         solved = [(line, line.solution) for line in lines_of(scene) if line.solution]
@@ -72,7 +77,7 @@ class Overview:
         solved = [compared.run for compared in scene.compared if scene.solution(compared.run)]
         run = scene.chosen if scene.chosen in solved or not solved else solved[-1]
         solution, color = scene.solution(run), theme.color(run.method)
-        if solution is None:
+        if solution is None or not scene.chosen.dim:
             self._latent.show()
             self._now.clear()
             return
@@ -103,7 +108,8 @@ class Overview:
         )
         # A short run has a single checkpoint, through which no line goes.
         dotted = [errors, loss] if len(history) == 1 else [errors]
-        self._training.retitle(f"Loss (grey), {noun}" if history else "Training: none yet")
+        spline = "; spline at 0" * any(not c.step and not self._bench.scene.chosen.dim for c in history)
+        self._training.retitle(f"Loss (grey), {noun}{spline}" if history else "Training: none yet")
         self._training.frame(
             (0, 1.04 * progress.steps if progress and progress.steps else 1), decades(loss.y, errors.y)
         )

@@ -115,5 +115,5 @@ def _cells(row: dict[str, Any], measures: list[str]) -> list[str]:
     seconds = "–" if row["seconds"] is None else f"{row['seconds']:.1f}"
     weights = "–" if row["weights"] is None else f"{row['weights']:,}"
     stopped = {"state": f"cancelled at step {row['steps']:,}"} if row["state"] == "cancelled" else {}
-    texts = (str((row | stopped)[name]) for name in _TEXT_COLUMNS)
+    texts = (str((row | stopped | {"dim": row["dim"] or "–"})[name]) for name in _TEXT_COLUMNS)
     return [*texts, seconds, weights, *(number(row[name]) for name in measures)]

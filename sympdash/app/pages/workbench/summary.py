@@ -57,7 +57,12 @@ def _errors(scene: Scene, run: Run) -> Errors | None:
 
 
 def _headline(scene: Scene) -> str:
-    sizes = f"{scene.testbed.label}: {2 * scene.testbed.size:,} dimensions reduced to {scene.chosen.dim}"
+    sizes = f"{scene.testbed.label}: {2 * scene.testbed.size:,} dimensions"
+    if not scene.chosen.dim:  # Beside PSD it would be no comparison at equal size.
+        return f"{sizes} by regression, with no dynamics" + f"; POD and PSD keep {scene.dim}" * bool(
+            scene.dim
+        )
+    sizes += f" reduced to {scene.chosen.dim}"
     psd = next((c.run for c in scene.compared if c.run.method == "psd"), scene.chosen)
     ours, theirs = _errors(scene, scene.chosen), _errors(scene, psd)
     if ours and theirs:

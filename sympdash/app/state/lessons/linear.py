@@ -54,6 +54,7 @@ def assess(label: str, rom: ReducedModel, truth: Trajectory, shown: slice = slic
         padded[: len(values[shown])] = values[shown]
         return padded
 
+    assert comparison.projected is not None
     fitted = rom.to_state(comparison.projected.path[shown])
     typical_norm = np.linalg.norm(truth.states) / np.sqrt(len(truth))
     directions = rom.decode(np.eye(rom.dim))

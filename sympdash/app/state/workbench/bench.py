@@ -98,7 +98,7 @@ class Workbench(param.Parameterized):
         if testbed.source is None:
             raise InputError(NO_DATA)
         run, name = self._selection.run, testbed.label if testbed.upload else ""
-        self.visitor.train(run, testbed.source, label, name, watch=_trains(run))
+        self.visitor.train(run, testbed.source, label, name, watch=trains(run))
         self._pinned = None
         self.refresh()
 
@@ -212,7 +212,7 @@ class Workbench(param.Parameterized):
         status: Status[Progress] | None = self.status
         if status is None:
             run = self._selection.run
-            return ComparedRun(run, note=self._untrained_note(run)) if _trains(run) else self._baseline(run)
+            return ComparedRun(run, note=self._untrained_note(run)) if trains(run) else self._baseline(run)
         if status.record is None:
             note = status.error or _NO_MODEL_YET.get(status.state, "Stopped before it began.")
             return ComparedRun(self.entry.run, note=_NO_MEMORY_YET if status.short_of_memory else note)
@@ -224,12 +224,13 @@ class Workbench(param.Parameterized):
         found = self._prepared.get(run, self._bases.error or pending)
         if isinstance(found, str):
             return ComparedRun(run, note=found)
-        return ComparedRun(run, found, predicts=not _trains(run))
+        return ComparedRun(run, found, predicts=not trains(run))
 
     def _baseline_runs(self) -> list[Run]:
         if self._selection.testbed.source is None:
             return []
-        return [replace(self._selection.run, seed=0).with_method(method) for method in BASELINES]
+        run = replace(self._selection.run, dim=self._selection.dim, seed=0)
+        return [run.with_method(method) for method in BASELINES]
 
     def solve_bytes(self, models: list[ReducedModel]) -> int:
         """What solving these at the chosen parameters needs."""
@@ -253,7 +254,7 @@ class Workbench(param.Parameterized):
         testbed, run = self._selection.testbed, self._selection.run
         wanted = self._baseline_runs()
         started = self.status is not None and self.status.record is not None
-        if wanted and not started and (self.wants_network or not _trains(run)):
+        if wanted and not started and (self.wants_network or not trains(run)):
             wanted.append(run)
         # The testbed remembers only recent models, and other visitors' may push these out.
         known, limits = (self._bases.value or {}) | self._prepared, self.visitor.limits
@@ -265,7 +266,7 @@ class Workbench(param.Parameterized):
             partial(testbed.prepare, missing, limits) if missing else None,
             memory=lambda: max(self._run_bytes(run, Demand.preparation_bytes) for run in missing),
             shared=True,
-            topic=(testbed, run.sampling, run.dim) if missing else None,
+            topic=(testbed, run.sampling, self._selection.dim) if missing else None,
         )
         self._prepared |= self._bases.value or {}
 
@@ -299,7 +300,7 @@ class Workbench(param.Parameterized):
             self.scene = replace(solved, compared=compared, chosen=chosen.run, results=kept)
 
 
-def _trains(run: Run) -> bool:
+def trains(run: Run) -> bool:
     method = METHODS[run.method]
     options = check_options(method.options, dict(run.options), run.method)
     return method.trained or method.learns(options, run.system is not None)

@@ -41,6 +41,11 @@ class Scene:
         return result if isinstance(result, ThinnedSolution) else None
 
     @property
+    def dim(self) -> int:
+        """The chosen run's or, if that has none, the baselines'. It is 0 without those."""
+        return self.chosen.dim or self.compared[0].run.dim
+
+    @property
     def model(self) -> ReducedModel | None:
         """The chosen run's model, or failing that a baseline's."""
         models = {c.run: c.model for c in self.compared if c.model is not None}

@@ -21,7 +21,7 @@ from sympdash.engine.options import SEED, Option, check_options
 from sympdash.engine.reduction.methods import METHODS
 from sympdash.engine.reduction.methods.autoencoders import TrainedMethod
 from sympdash.engine.reduction.model import ReducedModel
-from sympdash.engine.reduction.run import Run, SystemRef
+from sympdash.engine.reduction.run import Run, SystemRef, check_dim
 from sympdash.engine.systems import SYSTEMS
 from sympdash.symbols import symbol
 
@@ -37,6 +37,8 @@ class Selection:
     testbed: Testbed
     run: Run
     case: Case
+    dim: int
+    """Of the baselines, and of the run if its method has one."""
 
 
 class BenchSettings(param.Parameterized):
@@ -177,18 +179,19 @@ class BenchSettings(param.Parameterized):
         case = Case(tuple(parameters.items()), values["horizon"])
         changed = {name for name in _NAMES if values[name] != self._valid.get(name)}
         if changed <= {"parameters", "horizon"} and testbed is self.selection.testbed:
-            return Selection(testbed, self.selection.run, case)
+            return Selection(testbed, self.selection.run, case, values["dim"])
         if testbed.source is None:
             run = testbed.model.run
             if values != values | _describing(run):
                 raise InputError(NO_DATA)
-            return Selection(testbed, run, case)
+            return Selection(testbed, run, case, run.dim)
         sampling = Sampling(**check_options(SAMPLING, values["sampling"], "The sampling"))
         run = Run.describe(
             testbed.source, values["method"], values["dim"], values["seed"], sampling, **values["options"]
         )
-        self._visitor.limits.check_run(run, testbed.source)
-        return Selection(testbed, run, case)
+        dim = check_dim(values["dim"], testbed.size)
+        self._visitor.limits.check_run(replace(run, dim=dim), testbed.source)
+        return Selection(testbed, run, case, dim)
 
     def _testbed(self, values: dict[str, Any]) -> Testbed:
         if values["system"] in self.brought:
@@ -238,7 +241,8 @@ _NAMES = [name for name in BenchSettings.param if name not in ("name", "selectio
 
 
 def _describing(run: Run) -> dict[str, Any]:
-    return {"method": run.method, "dim": run.dim, "seed": run.seed, "options": dict(run.options)}
+    sized = {"dim": run.dim} if run.dim else {}
+    return {"method": run.method, **sized, "seed": run.seed, "options": dict(run.options)}
 
 
 def _link_key(group: str, name: str) -> str:

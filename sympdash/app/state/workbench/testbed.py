@@ -20,7 +20,7 @@ from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.model import Model
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.dynamics.trajectory import Trajectory
-from sympdash.engine.errors import Diverged, InputError
+from sympdash.engine.errors import Diverged, InputError, NoDynamics
 from sympdash.engine.options import Option
 from sympdash.engine.reduction.api import run_training
 from sympdash.engine.reduction.measures import Comparison, compare_snapshots
@@ -228,6 +228,8 @@ class ModelTestbed(Testbed):
     def solve(self, model: ReducedModel, case: Case) -> Trajectory:
         try:
             return super().solve(model, case)
+        except NoDynamics:
+            raise
         except InputError as error:  # Its advice is for Python.
             raise InputError(_NEEDS_SYSTEM if model.run.system else _NEEDS_SNAPSHOTS) from error
 

@@ -78,6 +78,7 @@ class Thinning:
         )
 
     def reconstruction(self, comparison: Comparison) -> ThinnedSolution:
+        assert comparison.projected is not None
         found = comparison.errors
         return replace(
             self.states(comparison.projected.states),
@@ -90,8 +91,8 @@ class Thinning:
             return None
         return np.clip(values[self._samples[self._samples < len(values)]], -_LARGEST, _LARGEST)
 
-    def _first_pair(self, trajectory: Trajectory) -> np.ndarray | None:
-        latent = trajectory.latent
+    def _first_pair(self, trajectory: Trajectory | None) -> np.ndarray | None:
+        latent = None if trajectory is None else trajectory.latent
         return None if latent is None else self._curve(latent[:, [0, latent.shape[1] // 2]])
 
 

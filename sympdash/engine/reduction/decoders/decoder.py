@@ -21,6 +21,8 @@ class Decoder(ABC):
     kind: ClassVar[str]
     linear: ClassVar[bool] = False
     """Whether y is z itself."""
+    encodes: ClassVar[bool] = True
+    """False for a decoder of [t, θ], which has no way back."""
 
     fit: StageFit
     weights: Weights = field(kw_only=True, default_factory=dict)
@@ -46,7 +48,7 @@ class Decoder(ABC):
     def from_stage(self, y: Amplitudes[A]) -> Latents[A]: ...
 
     @abstractmethod
-    def defect(self, path: Latents[np.ndarray]) -> float:
+    def defect(self, path: Latents[np.ndarray]) -> float | None:
         """The largest entry of |DᵀJD − J| along a latent path, where D is the decoder's Jacobian."""
 
     def with_weights(self, weights: Weights) -> Self:

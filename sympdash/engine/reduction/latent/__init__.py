@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from sympdash.engine.reduction.latent.clock import Clock
 from sympdash.engine.reduction.latent.dynamics import LatentDynamics
 from sympdash.engine.reduction.latent.galerkin import Galerkin
 from sympdash.engine.reduction.latent.inferred import InferredHamiltonian
 from sympdash.engine.reduction.latent.learned import LearnedHamiltonian
 
 DYNAMICS: dict[str, type[LatentDynamics]] = {
-    kind.kind: kind for kind in (Galerkin, LearnedHamiltonian, InferredHamiltonian)
+    kind.kind: kind for kind in (Galerkin, LearnedHamiltonian, InferredHamiltonian, Clock)
 }

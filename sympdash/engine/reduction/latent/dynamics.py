@@ -24,6 +24,8 @@ class LatentDynamics(Dynamics):
     kind: ClassVar[str]
     description: ClassVar[str]
     needs_system: ClassVar[bool] = False
+    has_dynamics: ClassVar[bool] = True
+    """False where the latent state is just [t, θ]."""
 
     forcing: Matrix[np.ndarray]
     """B in the stage's coordinates, with a column for each input."""

@@ -10,6 +10,7 @@ from sympdash.engine.reduction.methods.linear import POD, PSD, PSD_COMPLEX, PSD_
 from sympdash.engine.reduction.methods.method import Method
 from sympdash.engine.reduction.methods.operator_inference import OPERATOR_INFERENCE
 from sympdash.engine.reduction.methods.quadratic import QUADRATIC
+from sympdash.engine.reduction.methods.regression import REGRESSION
 
 METHODS: dict[str, Method] = {
     method.name: method
@@ -25,6 +26,7 @@ METHODS: dict[str, Method] = {
         SAE_PAPER,
         AUTOENCODER,
         WEAK_AUTOENCODER,
+        REGRESSION,
     )
 }
 

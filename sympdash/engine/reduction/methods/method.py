@@ -37,6 +37,8 @@ class Method(ABC):
     trained: ClassVar[bool]
     validates: ClassVar[bool] = False
     """Whether it solves several untrained candidates to choose among them."""
+    has_dynamics: ClassVar[bool] = True
+    """False if its models give the state straight from the time and the parameters. They have no `dim`."""
 
     def check(self, options: dict[str, Any], dim: int, size: int, has_system: bool) -> None:
         """Refuse options that do not go together, before any work is done."""
