@@ -39,7 +39,8 @@ MAX_FEATURES = 2048
 """Monomials times latent coordinates."""
 RIDGE = 1e-8
 """Of the largest variance. With less, rounding decides what the data leave open."""
-MAX_ITERATIONS = 2000
+MAX_ITERATIONS = 1000
+"""High degrees reach it, in directions that the data hardly excite."""
 DEGREE = Option(
     "degree",
     None,
@@ -131,7 +132,8 @@ def _symmetric_least_squares(
     """The symmetric Aₖ for which all rows of Σₖ φₖ Aₖ w but the last come nearest to g.
 
     Each trajectory gives its φ, its Σ w wᵀ and its Σ g wᵀ. As one matrix, the normal equations would have dim⁴
-    entries. With a single φ they are nearly a Lyapunov equation, whose solution is the preconditioner.
+    entries. The preconditioner couples each row of the Aₖ exactly within itself, and to the others by the mean
+    Σ w wᵀ. With a single φ that is a Lyapunov equation.
     """
     count, size = features.shape[1], grams.shape[1]
     coupling = np.einsum("rk,rl,rij->kilj", features, features, grams, optimize=True).reshape(
@@ -141,6 +143,7 @@ def _symmetric_least_squares(
     if separable:
         free[:half, half:-1] = free[half:-1, :half] = 0
     variances, axes = np.linalg.eigh(free * grams.mean(axis=0))
+    strengths, directions = np.linalg.eigh(np.tile(free, (count, count)) * coupling)
     ridge = RIDGE * variances[-1]
 
     def symmetric(rows: np.ndarray) -> np.ndarray:
@@ -152,14 +155,14 @@ def _symmetric_least_squares(
         rows = flat.reshape(count, size, size)[:, :-1].swapaxes(0, 1).reshape(size - 1, -1) @ coupling
         return symmetric(rows.reshape(size - 1, count, size).swapaxes(0, 1)) + ridge * flat
 
-    def lyapunov(flat: np.ndarray) -> np.ndarray:
-        turned = axes.T @ flat.reshape(count, size, size) @ axes
-        return (
-            free * (axes @ (turned / (abs(variances[:, None]) + abs(variances) + ridge)) @ axes.T)
-        ).ravel()
+    def by_rows(flat: np.ndarray) -> np.ndarray:
+        rows = axes.T @ flat.reshape(count, size, size).swapaxes(0, 1).reshape(size, -1) @ directions
+        rows /= abs(variances[:, None]) + abs(strengths) + ridge
+        square = (axes @ rows @ directions.T).reshape(size, count, size).swapaxes(0, 1)
+        return (free * (square + square.mT)).ravel()
 
     right = symmetric(np.einsum("rk,rij->kij", features, moments))
-    operator, inverse = (LinearOperator((len(right),) * 2, f, dtype=float) for f in (normal, lyapunov))
+    operator, inverse = (LinearOperator((len(right),) * 2, f, dtype=float) for f in (normal, by_rows))
     return cg(operator, right, rtol=1e-13, maxiter=MAX_ITERATIONS, M=inverse)[0].reshape(count, size, size)
 
 
