@@ -26,6 +26,7 @@ INGREDIENTS = {
         "learning_rate",
         "schedule",
         "steps",
+        "rounds",
         "batch_size",
         "batching",
         "precision",
@@ -73,8 +74,8 @@ def _ablation() -> dict[str, Variant]:
 def _with_and_without_dynamics() -> dict[str, Variant]:
     variants = {}
     for method in ("sae", "autoencoder", "autoencoder-weak"):
-        variants[method] = Variant.of(method)
-        variants[f"{method} without"] = Variant.of(method, dynamics_weight=0.0)
+        variants[method] = Variant.of(method, rounds=1)
+        variants[f"{method} without"] = Variant.of(method, rounds=1, dynamics_weight=0.0)
     return variants
 
 

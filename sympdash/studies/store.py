@@ -18,7 +18,7 @@ from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import InputError
 from sympdash.engine.reduction.bases.mass import uneven_inverse_mass
 from sympdash.engine.reduction.model import ReducedModel
-from sympdash.engine.reduction.run import Run
+from sympdash.engine.reduction.run import RECIPE, Run
 from sympdash.files import model_file
 from sympdash.files.atomic import write_atomically
 from sympdash.studies.result import Result
@@ -49,8 +49,8 @@ class Store:
         return result if result and result.run == run else None
 
     def adopt(self, run: Run, system: System) -> Result | None:
-        """Take over the model that version 0.1 stored for this run, so that it needs measuring but no training."""
-        for path, earlier in self._of_recipe_1.get(_request(run), ()):
+        """Take over the model that an earlier recipe stored for this run, so that it needs measuring but no training."""
+        for path, earlier in self._of_earlier_recipes.get(_request(run), ()):
             with suppress(InputError, OSError):
                 model = path.with_suffix(".safetensors").read_bytes()
                 if _serves(model_file.from_bytes(model, system), run, system):
@@ -59,10 +59,10 @@ class Store:
         return None
 
     @cached_property
-    def _of_recipe_1(self) -> dict[Hashable, list[tuple[Path, Result]]]:
+    def _of_earlier_recipes(self) -> dict[Hashable, list[tuple[Path, Result]]]:
         found = defaultdict(list)
         for path in sorted(self.folder.glob("*.json")):
-            if (result := Result.read(path)) and result.run.recipe == 1:
+            if (result := Result.read(path)) and result.run.recipe < RECIPE:
                 found[_request(result.run)].append((path, result))
         return found
 
@@ -96,5 +96,7 @@ def _serves(rom: ReducedModel, run: Run, system: System) -> bool:
         np.array_equal(rom.origin.thetas, thetas)
         and np.array_equal(rom.times, system.times_until(run.sampling.t_end))
         and rom.substeps == system.substeps
-        and uneven_inverse_mass(system, probe_points(system)[0], system.centre) is None
+        and (
+            rom.run.recipe > 1 or uneven_inverse_mass(system, probe_points(system)[0], system.centre) is None
+        )
     )

@@ -67,6 +67,8 @@ class Demand:
         options = check_options(method.options, dict(run.options), run.method)
         learns = method.learns(options, system is not None)
         recipe = method.recipe(options) if isinstance(method, TrainedMethod) else None
+        if recipe and recipe.rounds > 1:
+            recipe = recipe.grown(min(source.size, recipe.most_modes))
         adjustable = {"dim", *(options.keys() & {"batch_size", "width", "depth"})}
         if not method.has_dynamics:
             recipe, adjustable = _REGRESSION, set()

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+import jax
 import numpy as np
 
 from sympdash.engine.data.references import ROUNDING
@@ -61,22 +62,35 @@ class Training:
     precision: str = "float32"
     checkpoint: str = "best"
     rollout_steps: int = 0
+    holds_out: bool = True
+    hamiltonian_width: int = 32
     clock: bool = False
     """Prescribe the latent path, as `training.clock` describes."""
 
 
-def _loss_data(samples: Samples, dynamics: LatentDynamics, rate: float, training: Training) -> LossData:
+def _loss_data(samples: Samples, rom: ReducedModel, rate: float, training: Training) -> LossData:
     """In the precision of training, and with time measured by the data's typical rate."""
     lower = partial(np.asarray, dtype=training.precision)
+    times = samples.times[:, 0] * rate
+    drift = times @ (samples.states - samples.states.mean(axis=0)) / (times @ times or 1)
     samples = samples._replace(
         states=lower(samples.states),
         changes=lower(samples.changes),
         lengths=lower(samples.lengths * rate),
         times=lower(samples.times * rate),
     )
-    return LossData(
-        samples, dynamics, lower(rate), lower(training.dynamics_weight), lower(training.penalty_weight)
-    )
+    numbers = rate, training.dynamics_weight, training.penalty_weight, rom.stage.stretch, drift
+    return LossData(samples, rom.dynamics, *map(lower, numbers))
+
+
+def _grown(smaller: Weights, weights: Weights) -> Weights:
+    """`weights`, with a smaller network's in the first units of their first layers. New units begin switched off."""
+    grown = jax.tree.map(np.array, weights)
+    for part, modules in smaller.items():
+        for old, new in zip(modules, grown[part], strict=False):
+            for name, values in old.items():
+                new[name][tuple(map(slice, values.shape))] = values
+    return grown
 
 
 def galerkin(data: Snapshots, stage: Stage, symplectic: bool) -> Galerkin:
@@ -122,7 +136,7 @@ def fit_network(
     `dynamics_kind` is "learned", or the Galerkin projection to use: "symplectic" or "least squares".
     """
     began, random = working_time(), np.random.default_rng(run.seed)
-    held = data.interior() if training.checkpoint == "best" else np.empty(0, int)
+    held = data.interior() if training.holds_out and training.checkpoint == "best" else np.empty(0, int)
     used = np.setdiff1d(np.arange(len(data)), held)
     trajectories = [data.states[index] for index in used]
     sizes = np.array([half_norms(states).sum() for states in trajectories])
@@ -139,8 +153,8 @@ def fit_network(
     rate = float(np.linalg.norm(samples.changes / samples.lengths) / np.linalg.norm(samples.states)) or 1.0
     dynamics: LatentDynamics
     if learned:
-        network, scale = HamiltonianNetwork(run.dim, len(data.parameters)), ParameterScale.of(data.thetas)
-        weights = network.initial_weights(random)
+        network = HamiltonianNetwork(run.dim, len(data.parameters), training.hamiltonian_width)
+        weights, scale = network.initial_weights(random), ParameterScale.of(data.thetas)
         dynamics = LearnedHamiltonian(stage_forcing(data, stage), network, weights, scale, np.asarray(rate))
     else:
         dynamics = galerkin(data, stage, dynamics_kind == "symplectic")
@@ -156,7 +170,7 @@ def fit_network(
         training.precision,
         validate_every=STRIDE * math.ceil(solver_steps / (3 * STRIDE)),
         keep_best=training.checkpoint == "best",
-        tries_untrained=training.checkpoint == "best" and not training.clock,
+        tries_untrained=training.checkpoint == "best" and not (training.clock or start),
     )
     latent = LatentField(decoder.inner)
     loss: Callable[..., Array] = Loss(latent, fits_dynamics, training.penalty_weight > 0)
@@ -164,9 +178,9 @@ def fit_network(
         loss, rom = ClockLoss(latent), rom.with_weights(with_fast_features(rom.weights, random))
         # The path fixes the plane.
         plan = replace(plan, optimizer=replace(plan.optimizer, stiefel_share=0.0))
-    rom = rom.with_weights(start or rom.weights)
+    rom = rom.with_weights(_grown(start or {}, rom.weights))
     batches = _batches(training, sizes, len(samples.states), random)
-    loss_data = _loss_data(samples, dynamics, rate, training)
+    loss_data = _loss_data(samples, rom, rate, training)
     records = trained(rom, loss, validation, loss_data, batches, plan, working_time() - began)
 
     def roll_out(before: Progress) -> Iterator[Progress]:

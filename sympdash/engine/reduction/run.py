@@ -19,7 +19,7 @@ from sympdash.engine.options import SEED, Option, check_options, is_whole
 from sympdash.engine.reduction.methods import find_method
 from sympdash.engine.systems import SYSTEMS, BuiltinSystem, build_system
 
-RECIPE = 2
+RECIPE = 3
 """Raise this whenever the same description would give another model. It retires cached results."""
 MAX_DIM = 1024
 
@@ -151,10 +151,18 @@ class Run:
         """The fewest options that give this run under today's defaults."""
         method, has_system = find_method(self.method), self.system is not None
         given = _still_declared(method.options, self.resolved)
-        wanted = method.resolve(given, has_system)
+        recorded = dict(self.resolved).keys()
+
+        def meaning(options: Mapping[str, Any]) -> dict[str, Any]:
+            """An option that is newer than the record tells nothing of what was asked for."""
+            return {
+                name: value for name, value in method.resolve(options, has_system).items() if name in recorded
+            }
+
+        wanted = meaning(given)
         for name in list(given)[::-1]:
             fewer = {other: value for other, value in given.items() if other != name}
-            if method.resolve(fewer, has_system) == wanted:
+            if meaning(fewer) == wanted:
                 given = fewer
         return tuple(given.items())
 

@@ -22,6 +22,11 @@ from sympdash.engine.shapes import A, Amplitudes, Array, Indices, Matrix, Scalar
 class _Affine:
     offset: Vector
 
+    @property
+    def stretch(self) -> Vector | float:
+        """What a unit of each coordinate counts for in the state, once q and p are of one size."""
+        return 1.0
+
     def expand(self, y: Amplitudes[A]) -> States[A]:
         """V y."""
         raise NotImplementedError
@@ -48,6 +53,8 @@ class CotangentLift(_Affine):
     scales: Vector
     offset: Vector
     momentum_modes: Matrix | None = None
+    balance: Vector | None = None
+    """For each mode, a further factor on its column of q, by which its column of p is divided."""
 
     @property
     def dim(self) -> int:
@@ -69,8 +76,12 @@ class CotangentLift(_Affine):
         return join(q @ for_q, p @ for_p)
 
     @property
+    def stretch(self) -> Vector | float:
+        return 1.0 if self.balance is None else join(self.balance, 1 / self.balance)
+
+    @property
     def _factors(self) -> Vector:
-        return self.scales.repeat(self.dim // 2)
+        return self.scales.repeat(self.dim // 2) * self.stretch
 
     def expand(self, y: Amplitudes[A]) -> States[A]:
         return cast(A, self._apply(y * self._factors, *(modes.T for modes in self.pair)))
@@ -163,6 +174,8 @@ def _restored_stage(saved: Saved) -> Stage:
     of_p = (
         saved.array("stage.momentum_modes", *modes.shape) if "stage.momentum_modes" in saved.arrays else None
     )
-    lift = CotangentLift(modes, scales, offset, of_p)
+    balance = saved.array("stage.balance", modes.shape[1]) if "stage.balance" in saved.arrays else None
+    require(balance is None or (balance > 0).all(), "its scales are not positive")
+    lift = CotangentLift(modes, scales, offset, of_p, balance)
     require_orthonormal("stage.modes", *lift.pair)
     return lift

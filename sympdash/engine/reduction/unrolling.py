@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from sympdash.engine.networks.autoencoder import Weights
 from sympdash.engine.reduction.phases import followed_by
 from sympdash.engine.reduction.progress import Progress
-from sympdash.engine.training.loop import lowest_validation
+from sympdash.engine.reduction.rounds import Fit, attempted, is_poor
 
 if TYPE_CHECKING:
     from sympdash.engine.reduction.methods.recipe import Recipe
 
-GOOD_ENOUGH = 0.005
 PHASES = ((2.0, 1.0, 0.06), *[(0.4, 0.05, 1.0)] * 3)
 """Factors on the steps, the rate and the dynamics weight.
 
@@ -25,17 +23,14 @@ the speed, so there are three for validation to choose from.
 """
 
 
-def with_unrolling(
-    fit: Callable[[Recipe, Weights | None], Iterator[Progress]], recipe: Recipe
-) -> Iterator[Progress]:
+def with_unrolling(records: Iterator[Progress], fit: Fit, recipe: Recipe) -> Iterator[Progress]:
     """The usual training and, if that leaves an error, the unrolled one. Validation chooses between them."""
 
     def attempt(phase: Recipe, before: Progress | None) -> Iterator[Progress]:
-        # If it blows up, what came before still stands.
-        return (now for now in fit(phase, before.model.weights if before else None) if not now.diverged)
+        return attempted(fit(phase, before.model if before else None))
 
     def unrolled(usual: Progress) -> Iterator[Progress]:
-        if lowest_validation(usual.history) <= max(GOOD_ENOUGH, 2 * (usual.best.linear_error or 0)):
+        if not is_poor(usual, recipe):
             return iter(())
         wider = replace(recipe, clock=True, tied=False, width=2 * recipe.width, rollout_steps=0)
         first, *later = (
@@ -52,4 +47,4 @@ def with_unrolling(
             records = followed_by(records, partial(attempt, phase), phase.steps or 0)
         return records
 
-    return followed_by(fit(recipe, None), unrolled)
+    return followed_by(records, unrolled)

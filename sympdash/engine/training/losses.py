@@ -40,6 +40,13 @@ class LossData(NamedTuple):
     """The data's typical speed."""
     dynamics_weight: Scalar
     penalty_weight: Scalar
+    stretch: Vector
+    """What a unit of each coordinate counts for in an error."""
+    drift: Vector
+    """The velocity of the straight line that fits all samples best. Errors are relative to what moves apart from it."""
+
+    def error(self, found: Matrix, truth: Matrix, steady: Array) -> Scalar:
+        return relative_error((found - truth) * self.stretch, (truth - steady) * self.stretch)
 
 
 def relative_error(error: Array, reference: Array) -> Scalar:
@@ -64,21 +71,21 @@ class Loss:
 
     def __call__(self, weights: Weights, data: LossData, batch: Indices) -> Scalar:
         network = self.latent.inner
-        states, changes, lengths, _, instants, thetas, controls = data.samples.select(batch)
+        states, changes, lengths, times, instants, thetas, controls = data.samples.select(batch)
         z: Latents
         if self.dynamics:
             z, later = jnp.split(network.encode(weights, jnp.concatenate([states, states + changes])), 2)
             latent, decoded = jax.vmap(self.latent.velocities, (None, None, 0, 0, 0, 0))(
                 weights, data.dynamics, (z + later) / 2, controls, thetas, instants
             )
-            pairs = (decoded, changes), (latent, later - z)
-            loss = data.dynamics_weight * sum(
-                relative_error(velocity / data.rate - change / lengths, change / lengths)
-                for velocity, change in pairs
+            step = (later - z) / lengths
+            loss = data.dynamics_weight * (
+                data.error(decoded / data.rate, changes / lengths, data.drift)
+                + relative_error(latent / data.rate - step, step)
             )
         else:
             z, loss = network.encode(weights, states), jnp.zeros((), states.dtype)
-        loss += relative_error(network.decode(weights, z) - states, states)
+        loss += data.error(network.decode(weights, z), states, data.drift * times)
         if self.penalty:
             jacobians = jax.vmap(jax.jacfwd(lambda z: network.decode(weights, z)))(z)
             loss += data.penalty_weight * relative_error(symplectic_residual(jacobians), jnp.ones_like(z))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +12,14 @@ from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.data.svd import Spectrum
 from sympdash.engine.errors import InputError
 from sympdash.engine.geometry.symplectic import halves, symplectic_inverse
+from sympdash.engine.interruption import interruptibly
 from sympdash.engine.reduction.bases.mass import Modes, mass_modes
 from sympdash.engine.reduction.bases.scaled import ScaledSnapshots
 from sympdash.engine.reduction.stages import CotangentLift, DenseBasis, StageFit
 
 OUTER_MODES = 32
+FAINT = 1e-3
+"""The amplitude below which a mode of normalised snapshots has no proportions of its own."""
 MASS_HANDICAP = {True: 0.5, False: 1.25}
 """A factor on the misses of the mass's modes, where the system is known and where it is not.
 
@@ -132,3 +136,11 @@ def linear_stage(data: ScaledSnapshots, dim: int, tolerance: float, fewest: int,
     most = min(most, modes.spectrum.rank)
     short = (_coverage(data, modes, most).missed > tolerance**2).any(axis=0)
     return _lift(data, modes, min(max(int(short.sum()) + 1, fewest), most))
+
+
+def balanced_by_mode(data: ScaledSnapshots, fit: StageFit) -> StageFit:
+    """A lift in which each mode's q and p have one size, so that an oscillation is a circle at any frequency."""
+    assert isinstance(fit.stage, CotangentLift)
+    squares = sum((fit.stage.project(states) ** 2).sum(axis=0) for states in interruptibly(data.trajectories))
+    q, p = halves(np.sqrt(squares / data.count) + FAINT)
+    return replace(fit, stage=replace(fit.stage, balance=np.sqrt(q / p)))

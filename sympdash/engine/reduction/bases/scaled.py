@@ -16,13 +16,16 @@ from sympdash.engine.shapes import Indices, Matrix
 
 BLOCK_NUMBERS = 2**24
 SUMMARY_MODES = 128
+LARGEST_DRIFT = 1000
+"""In units of the scale. A half that does nothing but drift would otherwise be scaled by its rounding errors."""
 
 
 class ScaledSnapshots:
     """The `used` trajectories less an offset and divided by a scale for each half, without a copy of them all.
 
     `balance` evens out q and p by the symplectic map (q, p) → (s q, p / s). `normalise` divides both by one
-    more scale, so that a state's norm is about 4. `centre` makes the offset the mean state.
+    more scale, so that a state's norm is about 4. `centre` makes the offset the mean state, and leaves out of
+    the scales a steady drift that all trajectories share, which would hide all else that moves.
     """
 
     def __init__(
@@ -44,8 +47,16 @@ class ScaledSnapshots:
                 raise InputError("The snapshots never change, so there is no motion to reduce.")
             # A half that is all rounding error, or zero, has no scale of its own.
             still = norms <= 1e-13 * np.sqrt(half_norms(self.offset))
+            if centre:
+                norms = np.sqrt(np.maximum(norms**2 - self._drift_norms(), (norms / LARGEST_DRIFT) ** 2))
             scales = norms if balance and not still.any() else np.full(2, np.linalg.norm(norms) / 2**0.5)
             self.scales = scales / (3 if normalise else np.sqrt(scales.prod()))
+
+    def _drift_norms(self) -> np.ndarray:
+        """The mean squared norms, in q and in p, of the straight line in time that fits all trajectories best."""
+        times = self.source.times
+        moments = np.sum([(some - times.mean()) @ block for block, some in self.timed_blocks()], axis=0)
+        return half_norms(moments / self.count) / times.var()
 
     @slow_property
     def norms(self) -> np.ndarray:

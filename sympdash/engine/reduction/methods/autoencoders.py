@@ -12,15 +12,18 @@ import numpy as np
 from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.errors import InputError
 from sympdash.engine.networks.architectures import paper_network, stacked
-from sympdash.engine.networks.autoencoder import Autoencoder, Weights
-from sympdash.engine.reduction.bases.from_svd import linear_stage
+from sympdash.engine.networks.autoencoder import Autoencoder
+from sympdash.engine.reduction.bases.from_svd import balanced_by_mode, linear_stage
 from sympdash.engine.reduction.bases.scaled import ScaledSnapshots
 from sympdash.engine.reduction.decoders import NetworkDecoder
 from sympdash.engine.reduction.fitting import fit_network
 from sympdash.engine.reduction.methods import recipe as recipes
+from sympdash.engine.reduction.methods.linear import PSD
 from sympdash.engine.reduction.methods.method import HAMILTONIAN, Method
 from sympdash.engine.reduction.methods.recipe import Recipe
+from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.progress import Progress
+from sympdash.engine.reduction.rounds import in_rounds, or_else
 from sympdash.engine.reduction.stages import StageFit
 from sympdash.engine.reduction.unrolling import with_unrolling
 from sympdash.engine.training.optimizers import LEARNING_RATES
@@ -32,6 +35,8 @@ MAX_FULL_WIDTH = 1024
 MAX_STAGES = 8
 MAX_WEIGHTS = 30_000_000
 FEWEST_MODES = 32
+_SIZES = {"steps", "width", "depth"}
+"""Whoever sets one of these has chosen the size of the training."""
 _SHAPED = tuple(option.name for option in (*recipes.SHAPE, recipes.LAYERS))
 
 
@@ -50,6 +55,8 @@ class TrainedMethod(Method):
         given = {n: v for n, v in options.items() if v is not None and n not in ("preset", "hamiltonian")}
         if "encoder_depth" in given:
             given.setdefault("tied", False)
+        if given.keys() & _SIZES:
+            given.setdefault("rounds", 1)
         usual = self.base or recipes.PRESETS[options["preset"]]
         if self.base is None and given.get("optimizer", usual.optimizer) != usual.optimizer:
             given.setdefault("learning_rate", LEARNING_RATES[given["optimizer"]])
@@ -95,23 +102,28 @@ class TrainedMethod(Method):
         recipe, learned = self.recipe(options), self.learns(options, data.system is not None)
         dynamics = "learned" if learned else self.projection
 
-        def fit(recipe: Recipe, start: Weights | None = None) -> Iterator[Progress]:
+        def fit(recipe: Recipe, earlier: ReducedModel | None) -> Iterator[Progress]:
             prepare = partial(
                 ScaledSnapshots, data, balance=recipe.balance, normalise=recipe.balance, centre=recipe.balance
             )
-            return fit_network(
-                data, run, recipe, prepare, partial(_decoder, recipe, run.dim), dynamics, start
-            )
+            design, start = partial(_decoder, recipe, run.dim, earlier), earlier.weights if earlier else None
+            return fit_network(data, run, recipe, prepare, design, dynamics, start)
 
+        records = in_rounds(fit, recipe, len(data))
         lone = run.dim == 2 and len(data) == 1 and data.controls is None and not learned
         usual = (recipe.architecture, recipe.layers, recipe.checkpoint) == ("stacked", "gradient", "best")
         if recipe.unroll and lone and usual and recipe.dynamics_weight:
-            return with_unrolling(fit, recipe)
-        return fit(recipe)
+            records = with_unrolling(records, fit, recipe)
+        if self.symplectic and recipe.rounds > 1 and recipe.checkpoint == "best":
+            linear = {"balance": False, "hamiltonian": options["hamiltonian"]}
+            records = or_else(records, partial(PSD.fit, data, run, linear), data, recipe)
+        return records
 
 
-def _decoder(recipe: Recipe, dim: int, data: ScaledSnapshots, random: np.random.Generator) -> NetworkDecoder:
-    fit = _stage(data, recipe, dim)
+def _decoder(
+    recipe: Recipe, dim: int, earlier: ReducedModel | None, data: ScaledSnapshots, random: np.random.Generator
+) -> NetworkDecoder:
+    fit = earlier.decoder.fit if earlier else _stage(data, recipe, dim)
     network = _network(recipe, dim // 2, fit.stage.dim // 2)
     if network.weight_count > MAX_WEIGHTS:
         raise InputError(
@@ -125,7 +137,8 @@ def _stage(data: ScaledSnapshots, recipe: Recipe, dim: int) -> StageFit:
     if not recipe.linear_stage:
         return StageFit(data.lift(np.eye(data.size)), np.empty(0))
     fewest = max(FEWEST_MODES, dim, *(stage // 2 for stage in recipe.stages))
-    return linear_stage(data, dim, recipe.stage_tolerance, fewest, max(fewest, recipe.most_modes))
+    fit = linear_stage(data, dim, recipe.stage_tolerance, fewest, max(fewest, recipe.most_modes))
+    return balanced_by_mode(data, fit) if recipe.balance else fit
 
 
 def _network(recipe: Recipe, latent_half: int, half: int) -> Autoencoder:
@@ -144,7 +157,7 @@ def _network(recipe: Recipe, latent_half: int, half: int) -> Autoencoder:
     return Autoencoder(decoder, None if recipe.tied else encoder)
 
 
-_RIVAL_OPTIONS = (recipes.PRESET, *recipes.SHAPE, *recipes.OPTIONS)
+_RIVAL_OPTIONS = (recipes.PRESET, recipes.ROUNDS, *recipes.SHAPE, *recipes.OPTIONS)
 
 SAE = TrainedMethod(
     "sae",
@@ -153,6 +166,7 @@ SAE = TrainedMethod(
     True,
     (
         recipes.PRESET,
+        recipes.ROUNDS,
         *recipes.SHAPE,
         recipes.LAYERS,
         *recipes.OPTIONS,

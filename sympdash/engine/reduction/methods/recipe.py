@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 
 from sympdash.engine.geometry.stiefel import RETRACTIONS
@@ -30,13 +31,36 @@ class Recipe(Training):
     stage_tolerance: float = 0.005
     most_modes: int = 64
     unroll: bool = False
+    rounds: int = 2
+    good_enough: float = 0.005
+    """A validation error at which no further round is worth its time."""
+
+    def grown(self, modes: int) -> Recipe:
+        """For the rounds after the first, within a linear stage of so many modes."""
+        width = min(max(3 * self.width // 2, 32 * math.ceil(modes / 16)), 3 * self.width)
+        return replace(
+            self,
+            depth=self.depth + 2,
+            width=width,
+            encoder_depth=self.encoder_depth and self.encoder_depth + 2,
+            hamiltonian_width=2 * self.hamiltonian_width,
+            learning_rate=0.7 * self.learning_rate,
+        )
 
 
 PRESETS = {
-    "quick": replace(Recipe(), steps=1000),
+    "quick": replace(Recipe(), steps=1000, rounds=1),
     "default": Recipe(),
     "accurate": replace(
-        Recipe(), steps=10_000, depth=8, learning_rate=0.02, stage_tolerance=0.002, unroll=True
+        Recipe(),
+        steps=4000,
+        rounds=3,
+        depth=8,
+        learning_rate=0.03,
+        stage_tolerance=0.001,
+        most_modes=96,
+        good_enough=0.001,
+        unroll=True,
     ),
 }
 
@@ -54,12 +78,20 @@ PAPER = Recipe(
     batching="shuffled",
     precision="float64",
     checkpoint="last",
+    rounds=1,
 )
 
 PRESET = Option("preset", "default", "The trade between time and accuracy.", str, tuple(PRESETS))
 PENALTY = Option("penalty_weight", None, "Weight of the symplecticity penalty.", float, bounds=(0, 1000))
 LAYERS = Option("layers", None, "The type of SympNet.", str, ("gradient", "linear-activation"))
 UNROLL = Option("unroll", None, "For one trajectory at dim 2, also try time as the latent q.", bool)
+ROUNDS = Option(
+    "rounds",
+    None,
+    "The most rounds of training. Later ones are larger and longer, and run only while the error is poor.",
+    int,
+    bounds=(1, 6),
+)
 ARCHITECTURE = Option(
     "architecture",
     None,
