@@ -1,4 +1,4 @@
-"""How accurate the trained methods are. Name sections to run only those; all of them take about ten minutes.
+"""How accurate the trained methods are. Name sections to run only those; all of them take about twenty minutes.
 
 Each figure is the worst over evenly spaced test parameters, the range's ends included. No test parameter has
 any part in training or in the choice of a checkpoint.
@@ -17,7 +17,6 @@ import sympdash as sd
 from benchmarks.common import ratio, timed
 from sympdash.engine.reduction.measures import Errors
 from sympdash.engine.systems import build_system
-from sympdash.studies.sweep import usual_values
 from tests.support.markdown import print_table
 
 TEST_VALUES = 25
@@ -63,25 +62,11 @@ def presets() -> Table:
 
 def systems() -> Table:
     yield ["system", "dim", "preset", "PSD, reduction", "projection", "reduction", "in q", "in p"]
-    cases = [(name, 4, "default") for name in ("sine-gordon", "schroedinger", "membrane", "toda")]
+    cases = [(name, 4, "default") for name in ("membrane", "toda")]
     for name, dim, preset in [*cases, ("toda", 4, "accurate"), ("toda", 2, "accurate")]:
         errors = worst(name, dim=dim, preset=preset)
         ours = figures(errors, "projection", "reduction", "reduction_q", "reduction_p")
         yield [name, dim, f"`{preset}`", *figures(worst(name, "psd", dim), "reduction"), *ours]
-
-
-def hard() -> Table:
-    yield ["system", "PSD, reduction", "reduction", "PSD, motion", "motion"]
-    for name, count in {"sharp-wave": 8, "kink-collision": None, "shallow-water": None}.items():
-        system = build_system(name)
-        data, truths = (
-            sd.snapshots(system, count=count),
-            sd.snapshots(system, **usual_values(system.parameters)),
-        )
-        psd, sae = (
-            figures(sd.reduce(data, m).errors(against=truths), "reduction", "motion") for m in ("psd", "sae")
-        )
-        yield [name, psd[0], sae[0], psd[1], sae[1]]
 
 
 def without_system(data: sd.Snapshots) -> sd.Snapshots:
@@ -131,12 +116,12 @@ def rivals() -> Table:
     yield ["method", "dynamics loss", "projection", "reduction", "symplectic defect", "energy drift"]
     for method in ("sae", "autoencoder", "autoencoder-weak"):
         for label, weight in (("yes", None), ("no", 0.0)):
-            errors = worst("wave", method, dynamics_weight=weight)
+            errors = worst("wave", method, rounds=1, dynamics_weight=weight)
             row = figures(errors, "projection", "reduction", "symplectic_defect", "energy_drift")
             yield [f"`{method}`", label, *row]
 
 
-SECTIONS = {section.__name__: section for section in (wave, presets, systems, hard, snapshots, units, rivals)}
+SECTIONS = {section.__name__: section for section in (wave, presets, systems, snapshots, units, rivals)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

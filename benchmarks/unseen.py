@@ -1,9 +1,8 @@
-"""Default `sae` on two systems that played no part in tuning it, declared with nothing but a Hamiltonian."""
+"""Default `sae` on systems that played no part in tuning it, declared with nothing but a Hamiltonian."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import product
 
 import jax.numpy as jnp
 import numpy as np
@@ -40,20 +39,66 @@ def condensate() -> sd.System:
     return sd.System(hamiltonian, start, {"repulsion": (1.0, 2.0)}, t_end=5.0, steps=250, label="condensate")
 
 
+def cluster() -> sd.System:
+    """Particles on a ring that attract each other through their mean field, and wind up in phase space."""
+    places = np.linspace(-1.2, 1.2, 200)
+
+    def hamiltonian(q, p, attraction):
+        return p @ p / 2 - attraction * (jnp.cos(q).sum() ** 2 + jnp.sin(q).sum() ** 2) / (2 * len(places))
+
+    start = places, 0.3 * np.sin(3 * places)
+    ranges = {"attraction": (0.8, 1.4)}
+    return sd.System(hamiltonian, start, ranges, t_end=20.0, steps=200, separable=True, label="cluster")
+
+
+def rope() -> sd.System:
+    """An elastic rope that hangs from one end, and is let go at an angle. Its deflections are large."""
+    links = 32
+
+    def hamiltonian(q, p, angle):
+        x, y = jnp.pad(q.reshape(2, links), ((0, 0), (1, 0)))
+        strain = links * jnp.hypot(jnp.diff(x), jnp.diff(y)) - 1
+        return p @ p / 2 + 10 * strain @ strain + y.sum()
+
+    def initial_state(angle):
+        lengths = np.cumsum(1 + np.arange(links, 0, -1) / (20 * links)) / links
+        return jnp.concatenate([lengths * jnp.sin(angle), -lengths * jnp.cos(angle)]), jnp.zeros(2 * links)
+
+    span = {"t_end": 6.0, "steps": 200, "substeps": 4, "separable": True}
+    return sd.System(hamiltonian, initial_state, {"angle": (0.4, 0.9)}, **span, label="rope")
+
+
+def vortices() -> sd.System:
+    """Two rings of smoothed point vortices that orbit each other. q is x and p is y, so there is no kinetic energy."""
+    turns = np.tile(np.linspace(0, 2 * np.pi, 12, endpoint=False), 2)
+
+    def hamiltonian(q, p, distance):
+        squares = (q[:, None] - q) ** 2 + (p[:, None] - p) ** 2
+        return -jnp.log(squares + 0.1).sum() / (4 * len(turns))
+
+    def initial_state(distance):
+        return 0.3 * np.cos(turns) + distance * np.repeat([-0.5, 0.5], 12), 0.3 * np.sin(turns)
+
+    return sd.System(
+        hamiltonian, initial_state, {"distance": (1.6, 2.2)}, t_end=12.0, steps=200, label="vortices"
+    )
+
+
 def rows() -> Iterator[list[str]]:
-    for system in (beam(), condensate()):
+    for system in (condensate(), beam(), cluster(), rope(), vortices()):
         random, data = np.random.default_rng(0), sd.snapshots(system)
         tests = sd.snapshots(
             system, **{n: random.uniform(*ends, 12) for n, ends in system.parameters.items()}
         )
-        for dim, method in product((4, 8), ("psd", "sae")):
-            worst = sd.reduce(data, method, dim=dim).errors(against=tests)
-            figures = worst.projection, worst.reduction, worst.reduction_q, worst.reduction_p
-            yield [system.label, str(dim), f"`{method}`", *(f"{figure:.2g}" for figure in figures)]
+        psd, regression, sae = (
+            sd.reduce(data, m).errors(against=tests) for m in ("psd", "regression", "sae")
+        )
+        figures = psd.reduction, regression.reduction, sae.reduction, psd.motion, sae.motion
+        yield [system.label, *(f"{figure:#.2g}" for figure in figures)]
 
 
 def main() -> None:
-    print_table(["system", "dim", "method", "projection", "reduction", "in q", "in p"], rows())
+    print_table(["system", "`psd`", "`regression`", "`sae`", "`psd`, motion", "`sae`, motion"], rows())
 
 
 if __name__ == "__main__":

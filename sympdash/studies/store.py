@@ -49,7 +49,7 @@ class Store:
         return result if result and result.run == run else None
 
     def adopt(self, run: Run, system: System) -> Result | None:
-        """Take over the model that an earlier recipe stored for this run, so that it needs measuring but no training."""
+        """Take over an earlier recipe's model for this run, which then needs measuring but no training."""
         for path, earlier in self._of_earlier_recipes.get(_request(run), ()):
             with suppress(InputError, OSError):
                 model = path.with_suffix(".safetensors").read_bytes()
