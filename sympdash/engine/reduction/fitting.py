@@ -71,7 +71,8 @@ class Training:
 def _loss_data(samples: Samples, rom: ReducedModel, rate: float, training: Training) -> LossData:
     """In the precision of training, and with time measured by the data's typical rate."""
     lower = partial(np.asarray, dtype=training.precision)
-    times = samples.times[:, 0] * rate
+    # Without centring, errors are relative to the whole states, as in the paper.
+    times = samples.times[:, 0] * rate * rom.stage.offset.any()
     drift = times @ (samples.states - samples.states.mean(axis=0)) / (times @ times or 1)
     samples = samples._replace(
         states=lower(samples.states),

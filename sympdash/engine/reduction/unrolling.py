@@ -15,7 +15,7 @@ from sympdash.engine.reduction.rounds import Fit, attempted, is_poor
 if TYPE_CHECKING:
     from sympdash.engine.reduction.methods.recipe import Recipe
 
-PHASES = ((2.0, 1.0, 0.06), *[(0.4, 0.05, 1.0)] * 3)
+PHASES = ((2.0, 0.7, 0.06), *[(0.4, 0.035, 1.0)] * 3)
 """Factors on the steps, the rate and the dynamics weight.
 
 A heavy weight at first would stop the curve from forming. Each later phase leaves a different small error in
