@@ -35,7 +35,7 @@ MAX_FULL_WIDTH = 1024
 MAX_STAGES = 8
 MAX_WEIGHTS = 30_000_000
 FEWEST_MODES = 32
-_SIZES = {"steps", "width", "depth"}
+_SIZES = {"steps", "rollout_steps", "width", "depth"}
 """Whoever sets one of these has chosen the size of the training."""
 _SHAPED = tuple(option.name for option in (*recipes.SHAPE, recipes.LAYERS))
 
