@@ -32,6 +32,8 @@ def command_seconds(*arguments: str) -> float:
 def method_rows() -> Iterator[list[str]]:
     data = {nodes: sd.snapshots(sd.LinearWave(nodes=nodes)) for nodes in WAVE_NODES}
     for name, method in sd.METHODS.items():
+        if method.searches:  # `benchmarks.tolerance` times it.
+            continue
         cells, options = [f"`{name}`"], {"steps": STEPS} if method.trained else {}
         for nodes, snapshots in data.items():
             sd.reduce(snapshots, name, dim=6, **dict.fromkeys(options, 1)).errors(mu=0.5)

@@ -50,7 +50,7 @@ def measure(case: dict[str, Any]) -> list[int]:
     options = {"system": "wave", "method": "sae", "dim": 4, "horizon": 1, "count": None} | case
     name, method, dim, horizon, count = map(options.pop, ("system", "method", "dim", "horizon", "count"))
     system = sd.SYSTEMS[name](**({"nodes": options.pop("nodes")} if "nodes" in options else {}))
-    options |= {"steps": 2} if sd.METHODS[method].trained else {}
+    options |= {"steps": 2} if sd.METHODS[method].trained and method != "auto" else {}
     run = sd.Run.describe(system, method, dim, sampling=Sampling(count=count), **options)
     demand, testbed = Demand.of(run, system), system_testbed(system)
     sd.reduce(

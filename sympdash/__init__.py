@@ -30,6 +30,7 @@ from sympdash.engine.reduction.methods import METHODS
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.progress import Progress
 from sympdash.engine.reduction.run import Run
+from sympdash.engine.reduction.search.accuracy import Accuracy
 from sympdash.engine.systems import (
     SYSTEMS,
     KinkCollision,
@@ -53,6 +54,7 @@ from sympdash.studies.api import sweep
 __all__ = [
     "METHODS",
     "SYSTEMS",
+    "Accuracy",
     "Adjoint",
     "AmbiguousLayout",
     "Calibration",

@@ -14,4 +14,5 @@ METHOD_COLORS = {
     "autoencoder": "#CC79A7",
     "autoencoder-weak": "#E69F00",
     "regression": "#D1306B",
+    "auto": "#A544D9",
 }

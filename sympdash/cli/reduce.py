@@ -20,26 +20,30 @@ from sympdash.engine.dynamics.system import MARGIN, System
 from sympdash.engine.errors import InputError, TrainingDiverged
 from sympdash.engine.options import Option
 from sympdash.engine.reduction.api import run_training
-from sympdash.engine.reduction.methods import METHODS, find_method
+from sympdash.engine.reduction.methods import AUTO, METHODS, find_method
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.progress import Progress
-from sympdash.engine.reduction.run import Run
+from sympdash.engine.reduction.run import USUAL_DIM, USUAL_METHOD, Run
+from sympdash.engine.reduction.search.goal import OPTIONS as SEARCH_OPTIONS
 from sympdash.engine.systems import SYSTEMS
 from sympdash.files.script import file_stem
 from sympdash.files.snapshots.layout import LAYOUT
 from sympdash.interrupts import INTERRUPTED
 from sympdash.notation import number, number_lists
 
+_DEFAULT = "By default {}, or with --tolerance any."
 _SAMPLING_HEADING = "Snapshots of a system"
 _SAMPLING = (COUNT, MARGIN, Option("t_end", None, "Solve up to this time.", float))
 
 
 def _method_options() -> list[Option]:
     """Each option once, and in its help the methods that take it."""
-    trained = [method.name for method in METHODS.values() if method.trained]
+    trained = [method.name for method in METHODS.values() if method.trained and not method.searches]
     groups = {", ".join(trained): "trained methods", ", ".join(METHODS): "every method"}
     merged = []
     for name, option in {o.name: o for method in METHODS.values() for o in method.options}.items():
+        if option in SEARCH_OPTIONS:
+            continue
         takers = ", ".join(m.name for m in METHODS.values() if name in (o.name for o in m.options))
         merged.append(replace(option, doc=f"{option.doc} For {groups.get(takers, takers)}."))
     return merged
@@ -48,6 +52,7 @@ def _method_options() -> list[Option]:
 @options.declared_options(
     {
         _SAMPLING_HEADING: _SAMPLING,
+        "Search, with --method auto or --tolerance": SEARCH_OPTIONS,
         "Options of the methods": _method_options(),
         sources.LAYOUT_HEADING: LAYOUT,
     }
@@ -56,8 +61,16 @@ def reduce(
     source: Annotated[
         str | None, typer.Argument(help=f"A snapshot file, or a system: {', '.join(SYSTEMS)}.")
     ] = None,
-    method: Annotated[str, typer.Option("--method", "-m", help=f"{', '.join(METHODS)}.")] = "sae",
-    dim: Annotated[int, typer.Option("--dim", "-d", help="The latent dimension, q and p together.")] = 4,
+    method: Annotated[
+        str | None,
+        typer.Option("--method", "-m", help=f"{', '.join(METHODS)}. {_DEFAULT.format(USUAL_METHOD)}"),
+    ] = None,
+    dim: Annotated[
+        int | None,
+        typer.Option(
+            "--dim", "-d", help=f"The latent dimension, q and p together. {_DEFAULT.format(USUAL_DIM)}"
+        ),
+    ] = None,
     seed: Annotated[int, typer.Option(help="The same seed gives the same model.")] = 0,
     out: Annotated[
         Path | None, typer.Option("--out", "-o", help="The model file. By default, a name like wave-sae-4.")
@@ -95,7 +108,7 @@ def reduce(
         sources.check_exists(source)
         file = sources.read_file(source, sources.layout_options(typed, parameters))
         data = _with_system(file, system, settings)
-        subject = _training_part(data, method) if hold_out else data
+        subject = _training_part(data, USUAL_METHOD if method is None else method) if hold_out else data
         run = Run.describe(subject, method, dim, seed, **chosen)
     out = out or Path(f"{file_stem(run)}.safetensors")
     check_output(out, force, source, system and system.rpartition(":")[0])
@@ -109,18 +122,24 @@ def reduce(
     report = _errors(progress.best, data, hold_out) if progress.done else None
     if as_json:
         print_json(_record(progress, out) | (report.to_dict() if report else {}))
-    elif report:
-        report.print()
+    else:
+        if progress.best.accuracy:
+            typer.echo(f"{progress.best.accuracy}\n")
+        if report:
+            report.print()
     if not progress.done:
         raise typer.Exit(1 if progress.diverged else INTERRUPTED)
 
 
-def _chosen_options(method: str, typed: dict[str, Any]) -> dict[str, Any]:
+def _chosen_options(method: str | None, typed: dict[str, Any]) -> dict[str, Any]:
+    searching = typed.get("tolerance") is not None
+    method = AUTO.name if searching else USUAL_METHOD if method is None else method
     own = find_method(method).options
     for name in typed.keys() - {option.name for option in (*own, *_SAMPLING, *LAYOUT)}:
         if typed[name] is not None:
             taken = ", ".join(options.flag(option.name) for option in own)
-            raise InputError(f"{method} has no option {options.flag(name)}. It takes: {taken}.")
+            owner = "A search for a tolerance" if searching else method
+            raise InputError(f"{owner} has no option {options.flag(name)}. It takes: {taken}.")
     return options.given_options(own, typed)
 
 
@@ -183,6 +202,8 @@ def _train(run: Run, source: System | Snapshots) -> Progress:
 
 
 def _status(progress: Progress) -> str:
+    if progress.activity and (accuracy := progress.best.accuracy):
+        return progress.activity + f"; the best has error {number(accuracy.error)}" * bool(accuracy.trial)
     if not progress.step:
         return "Compiling"
     error = f", error {number(progress.validation)}" if progress.validation is not None else ""
@@ -207,6 +228,7 @@ def _record(progress: Progress, out: Path) -> dict[str, Any]:
     return {
         "model": str(out),
         "run": progress.best.run.to_dict(),
+        "accuracy": progress.best.accuracy and progress.best.accuracy.to_dict(),
         "partial": not progress.done,
         **{name: getattr(progress, name) for name in ("step", "steps", "seconds")},
     }

@@ -31,7 +31,7 @@ def saved_run(values: Any) -> Run:
     return run
 
 
-def from_format_1(saved: Saved) -> Saved:
+def _from_format_1(saved: Saved) -> Saved:
     """Such a model was trained to step from each snapshot to the next, and knew its data's size only by its scales."""
     values, arrays = saved
     scales = arrays["stage.scales"] if "stage.scales" in arrays else arrays["stage.unit"].repeat(2)
@@ -43,3 +43,14 @@ def from_format_1(saved: Saved) -> Saved:
         "start_error": values["linear_error"] or 0.0,
     }
     return saved | Saved(added, {"typical_motion": (3 * scales) ** 2})
+
+
+def _from_format_2(saved: Saved) -> Saved:
+    """No model came from a search."""
+    return saved | Saved({"accuracy": None}, {})
+
+
+def migrated(saved: Saved, version: int) -> Saved:
+    for old, step in enumerate((_from_format_1, _from_format_2), 1):
+        saved = step(saved) if version <= old else saved
+    return saved

@@ -20,9 +20,9 @@ from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.run import Run
 from sympdash.engine.reduction.saved import Saved
 from sympdash.files.atomic import write_atomically
-from sympdash.files.migrations import from_format_1, saved_run
+from sympdash.files.migrations import migrated, saved_run
 
-FORMAT = 2
+FORMAT = 3
 MAX_BYTES = 4 * 2**30
 _KEY = "sympdash"
 
@@ -114,7 +114,7 @@ def from_bytes(
     with _judging(name):
         saved = Saved(description, arrays)
         built_in = run.system.build() if run.system else None
-        rom = ReducedModel.restored(from_format_1(saved) if version == 1 else saved, run, built_in)
+        rom = ReducedModel.restored(migrated(saved, version), run, built_in)
     return rom if system is None else rom.with_system(system)
 
 

@@ -50,7 +50,7 @@ def reproducing_script(
 
     For a run on a file, `source` is what `read_snapshots` gave, whether the run used all of it or the first
     part of its `split()`. A script for a user's system takes FILE.py:NAME as its argument. `stop_at` is the
-    last checkpoint of a training that was stopped.
+    last checkpoint of a training or a search that was stopped.
     """
     lines = [f'"""{_DOCSTRING}"""', "", *_system(run.system)]
     if run.sampling is not None:

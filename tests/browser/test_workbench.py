@@ -253,3 +253,15 @@ def test_train_takes_what_was_typed_and_a_short_run_shows_on_labelled_axes(serve
     expect(page.get_by_text("Not trained yet")).to_be_visible()
     page.get_by_role("button", name="Undo remove").click()
     expect(page.get_by_text("Finished in")).to_be_visible()
+
+
+def test_a_search_is_drawn_as_error_against_cost(server, page):
+    open_bench(page, server, "system.nodes=16&data.count=6&method=auto&option.among=psd")
+    page.get_by_label("Tolerance").fill("0.05")
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("Latent dimension")).to_be_hidden()
+    button(page, "Train").click()
+    expect(page.get_by_text(re.compile(r"PSD needs dim \d+ to match it"))).to_be_visible()
+    expect(page.get_by_text("within the tolerance of 0.05")).to_be_visible()
+    assert drawn(page, "trials", "y").min() < 0.05 < drawn(page, "trials", "y").max()
+    assert "option.tolerance=0.05" in page.url

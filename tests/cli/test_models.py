@@ -233,3 +233,13 @@ def test_a_regression_is_judged_on_held_out_trajectories_and_never_on_later_time
     assert "no times beyond its data" in run("solve r.safetensors --at mu=0.5 --t-end 2", 2).err
     sd.save_trajectories("few.npz", runs.select([0, 1]))
     assert "--no-hold-out" in run("reduce few.npz -m regression", 2).err
+
+
+def test_a_search_for_a_tolerance_reports_its_trials(run):
+    command = "reduce wave --set nodes=16 --count 6 -m psd --tolerance 0.05"
+    made = run(f"{command} --json").json
+    rom = sd.load("wave-auto.safetensors")
+    assert (made["accuracy"]["met"], made["accuracy"]["error"]) == (True, rom.accuracy.error)
+    assert made["errors"]["motion"] < 0.05
+    assert str(rom.accuracy) in run(f"{command} --force").out
+    assert "search for a tolerance has no option --width" in run(f"{command} --width 8", 2).err

@@ -32,6 +32,7 @@ POINTS: dict[str, dict[str, Any]] = {
     "small dot": {"size": 8},
     "speck": {"size": 3, "fill_alpha": 0.6, "line_alpha": 0},
     "ring": {"size": 14, "fill_alpha": 0, "line_width": LINE_WIDTH},
+    "large ring": {"size": 26, "fill_alpha": 0, "line_width": LINE_WIDTH},
     "triangle": {"size": 14, "marker": "triangle"},
 }
 _PERCENT = 'return tick.toLocaleString("en", {style: "percent", maximumSignificantDigits: 3})'

@@ -15,6 +15,7 @@ from sympdash.engine.dynamics.model import Model
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.errors import InputError
 from sympdash.engine.options import check_options, is_whole
+from sympdash.engine.reduction.methods import AUTO
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.progress import Progress
 from sympdash.engine.reduction.run import Run
@@ -80,7 +81,8 @@ class Limits:
         _refuse_above(self.snapshot_values, len(system.times) * width, "numbers in a solution")
 
     def check_run(self, run: Run, source: System | Snapshots | None = None) -> None:
-        _refuse_above(self.dim, run.dim, "latent dimensions")
+        goal = AUTO.goal(run) if run.method == AUTO.name else None
+        _refuse_above(self.dim, run.dim or (goal.max_dim if goal else 0), "latent dimensions")
         _refuse_above(self.steps, dict(run.options).get("steps") or 0, "training steps")
         if isinstance(source, Snapshots):
             _refuse_above(self.snapshot_values, source.states.size, "numbers in the snapshots")
@@ -90,6 +92,7 @@ class Limits:
                 return  # the run itself will say that it needs its system
             self.check_system(system)
             count, times = len(run.sampling.thetas(system)), len(system.times_until(run.sampling.t_end))
+            count += goal.extra_trajectories if goal and count > 1 else 0
             _refuse_above(self.trajectories, count, "trajectories")
             _refuse_above(self.time_steps, times - 1, "time steps")
             _refuse_above(self.snapshot_values, count * times * 2 * system.size, "numbers in the snapshots")
@@ -109,7 +112,8 @@ class Limits:
 
     def check_progress(self, progress: Progress) -> None:
         """What follows from presets and from the data is known at the first record, before any training."""
-        _refuse_above(self.steps, progress.steps, "training steps")
+        if progress.best.accuracy is None:  # No visitor sets the steps of a search's trainings.
+            _refuse_above(self.steps, progress.steps, "training steps")
         _refuse_above(self.weights, progress.model.weight_count, "weights")
 
 

@@ -17,11 +17,12 @@ from sympdash.engine.dynamics.model import Model
 from sympdash.engine.dynamics.system import System
 from sympdash.engine.networks.surface import Surface
 from sympdash.engine.options import check_options
-from sympdash.engine.reduction.methods import METHODS, regression
+from sympdash.engine.reduction.methods import AUTO, METHODS, regression
 from sympdash.engine.reduction.methods.autoencoders import FEWEST_MODES, TrainedMethod
 from sympdash.engine.reduction.methods.recipe import Recipe
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.run import Run
+from sympdash.engine.reduction.search.places import most_checks
 from sympdash.engine.systems import BuiltinSystem
 
 _COMPILER_BYTES = 80_000_000
@@ -51,6 +52,11 @@ class Demand:
     """Of the trajectories that are yet to be solved."""
     given: int = 0
     """Of those that are there already."""
+    checks: int = 0
+    """The full solves on which a search judges."""
+    extra: int = 0
+    """The trajectories that a search may add to its data."""
+    copies_data: bool = False
     horizon: float = 1.0
     lifts: bool = False
     """Whether the Hamiltonian is evaluated on whole states."""
@@ -64,6 +70,8 @@ class Demand:
     @classmethod
     def of(cls, run: Run, source: System | Snapshots) -> Demand:
         method, system = METHODS[run.method], source.system
+        if method.searches:
+            return cls._of_search(run, source)
         options = check_options(method.options, dict(run.options), run.method)
         learns = method.learns(options, system is not None)
         recipe = method.recipe(options) if isinstance(method, TrainedMethod) else None
@@ -91,6 +99,16 @@ class Demand:
             axes=_axes(source),
             adjustable=frozenset({"nodes", *adjustable}),
         )
+
+    @classmethod
+    def _of_search(cls, run: Run, source: System | Snapshots) -> Demand:
+        """That of its largest candidate, with the data that the search itself holds."""
+        runs = AUTO.largest_runs(run, source.size, len(source.parameters))
+        largest = max((cls.of(candidate, source) for candidate in runs), key=cls.run_bytes)
+        checks = most_checks(len(source.parameters)) if source.system else 0
+        extra = AUTO.goal(run).extra_trajectories if checks else 0
+        adjustable = largest.adjustable & {"nodes", "count"} | {"extra"} | ({"dim"} if run.dim else set())
+        return replace(largest, checks=checks, extra=extra, copies_data=not checks, adjustable=adjustable)
 
     @classmethod
     def of_solving(
@@ -122,6 +140,7 @@ class Demand:
             # The wave has two nodes more than it is given.
             "nodes": ("{} nodes" + along, _below(nodes), lambda n: replace(self, size=n**self.axes + 2)),
             "count": ("a count of {}", _below(self.count), lambda n: replace(self, count=n)),
+            "extra": ("{} extra trajectories", [*range(self.extra)], lambda n: replace(self, extra=n)),
             "horizon": (
                 "a time span of {}",
                 [quarters / 4 for quarters in range(4, math.ceil(4 * self.horizon))],
@@ -146,7 +165,7 @@ class Demand:
 
     def preparation_bytes(self) -> int:
         """Of the snapshots, the basis and the untrained model."""
-        width, rows = 2 * self.size, (self.count + self.given) * self.times
+        width, rows = 2 * self.size, (self.count + self.given + self.extra) * self.times
         modes = self.dim + OVERSAMPLING + self.extra_modes
         if rows <= EXACT_SIZE:
             svd = (5 if rows * width > LONG_SVD_NUMBERS else 3) * rows * width
@@ -154,7 +173,7 @@ class Demand:
             svd = 3 * min(rows, PANEL_ROWS + self.times) * width
         else:
             svd = 6 * width * max(modes, self._half)
-        trajectories = (self.count + 3) * self.times * width
+        trajectories = (self._trajectories + 3) * self.times * width
         samples = 10 * rows * 2 * self._half
         return 8 * (trajectories + max(svd, samples)) + _COMPILER_BYTES * self.lifts + 16 * self._weights
 
@@ -174,12 +193,20 @@ class Demand:
 
     def resting_bytes(self) -> int:
         """Of a training between two of its steps."""
-        states = self.times * (self.count * 2 * self.size + 2 * (self.count + self.given) * 2 * self._half)
+        states = self.times * (
+            self._trajectories * 2 * self.size + 2 * (self.count + self.given) * 2 * self._half
+        )
         return 8 * (states + 4 * self.size * self._half) + _BYTES_PER_WEIGHT * self._weights
 
     def study_bytes(self) -> int:
         """Of a run whose model is then measured."""
         return max(self.run_bytes(), self.solve_bytes())
+
+    @property
+    def _trajectories(self) -> int:
+        """Those that the job allocates. Data that grow or lose a part are copied, while the checks stay."""
+        copied = self.count + self.given + self.extra if self.extra or self.copies_data else 0
+        return self.count + self.checks + copied + min(self.extra, self.checks)
 
     @property
     def _half(self) -> int:

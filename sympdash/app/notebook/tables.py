@@ -14,7 +14,11 @@ from sympdash.engine.dynamics.system import System
 from sympdash.engine.dynamics.trajectory import Trajectory
 from sympdash.engine.reduction.methods import METHODS
 from sympdash.engine.reduction.model import ReducedModel
+from sympdash.engine.reduction.search.accuracy import Accuracy
 from sympdash.notation import number
+
+# Jupyter would otherwise typeset a label that has dollar signs.
+_CELLS = 'class="tex2jax_ignore mathjax_ignore" style="text-align: left"'
 
 
 def system_table(system: System) -> str:
@@ -65,12 +69,19 @@ def model_table(rom: ReducedModel) -> str:
         "Training data": ", ".join(filter(None, [_ranges(rom.parameters), _times(rom.times)])),
         "Decoder": "symplectic" if rom.symplectic else "not symplectic",
         "Dynamics": rom.dynamics.description if rom.can_solve else "none, so it only encodes and decodes",
-        "Options": _settings(rom.run.options),
+        "Options": _settings(rom.origin.run.options),
         "Training": rom.history
         and f"{rom.weight_count:,} weights, {rom.history[-1].step:,} steps, seed {rom.run.seed}",
         f"Lowest {validation_name(rom)}": validated and number(min(validated)),
+        "Search": rom.accuracy and rom.accuracy.headline,
     }
     return _table(_name(rom), rows)
+
+
+def accuracy_table(accuracy: Accuracy) -> str:
+    header, *trials = accuracy.table
+    sentences = markup.table([accuracy.headline], [[text] for text in accuracy.details], of_cells=_CELLS)
+    return sentences + markup.table(header, trials, of_cells=_CELLS)
 
 
 def validation_name(rom: ReducedModel) -> str:
@@ -104,6 +115,4 @@ def _settings(pairs: Iterable[tuple[str, Any]]) -> str:
 
 
 def _table(title: str, rows: Mapping[str, Any]) -> str:
-    # Jupyter would otherwise typeset a label that has dollar signs.
-    cells = 'class="tex2jax_ignore mathjax_ignore" style="text-align: left"'
-    return markup.table([title], [pair for pair in rows.items() if pair[1]], of_cells=cells)
+    return markup.table([title], [pair for pair in rows.items() if pair[1]], of_cells=_CELLS)

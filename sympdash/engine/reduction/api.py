@@ -41,14 +41,15 @@ def _methods_options() -> tuple[list[Option], dict[str, str]]:
 
 @taking(*_methods_options())
 def training(
-    data: Snapshots | System, method: str = "sae", dim: int = 4, seed: int = 0, **options: Any
+    data: Snapshots | System, method: str | None = None, dim: int | None = None, seed: int = 0, **options: Any
 ) -> Iterator[Progress]:
     """`reduce` step by step, to watch it or to stop it early. Bad input is refused at once.
 
     Args:
         data: snapshots, or a system, whose default snapshots are then taken.
-        method: a name in `sd.METHODS`. "sae" is the symplectic autoencoder, and "psd" the usual linear rival.
-        dim: the latent dimension. It counts q and p, so it is even.
+        method: a name in `sd.METHODS`. The default, "sae", is the symplectic autoencoder, "psd" is the usual linear
+            rival, and "auto" finds the most accurate. With a `tolerance` the default is any.
+        dim: the latent dimension. It counts q and p, so it is even. The default is 4, or with a `tolerance` any.
         seed: the same seed gives the same model.
 
     Returns:
@@ -67,8 +68,8 @@ def training(
 @taking(*_methods_options())
 def reduce(
     data: Snapshots | System,
-    method: str = "sae",
-    dim: int = 4,
+    method: str | None = None,
+    dim: int | None = None,
     seed: int = 0,
     on_progress: Callable[[Progress], Any] | None = None,
     **options: Any,
@@ -77,13 +78,15 @@ def reduce(
 
     Args:
         data: snapshots, or a system, whose default snapshots are then taken.
-        method: a name in `sd.METHODS`. "sae" is the symplectic autoencoder, and "psd" the usual linear rival.
-        dim: the latent dimension. It counts q and p, so it is even.
+        method: a name in `sd.METHODS`. The default, "sae", is the symplectic autoencoder, "psd" is the usual linear
+            rival, and "auto" finds the most accurate. With a `tolerance` the default is any.
+        dim: the latent dimension. It counts q and p, so it is even. The default is 4, or with a `tolerance` any.
         seed: the same seed gives the same model.
         on_progress: called with each `Progress` record.
 
     Returns:
         A `ReducedModel`. Of a training, it is the checkpoint that did best on held-out trajectories.
+        After "auto" or a `tolerance`, its `accuracy` says what was reached.
 
     Raises:
         TrainingDiverged: the loss stopped being finite, or no checkpoint could be solved.

@@ -32,6 +32,7 @@ from sympdash.engine.reduction.latent import DYNAMICS, LatentDynamics
 from sympdash.engine.reduction.origin import Origin
 from sympdash.engine.reduction.own_start import SAME_START
 from sympdash.engine.reduction.saved import Saved, require
+from sympdash.engine.reduction.search.accuracy import Accuracy
 from sympdash.engine.reduction.stages import CotangentLift, StageFit
 from sympdash.engine.reduction.starts import interpolate_starts
 from sympdash.engine.shapes import (
@@ -67,11 +68,12 @@ class ReducedModel(Model):
         dynamics: what moves the latent state.
         origin: what is kept of the data.
         history: for each checkpoint of its training, the step, the loss and the validation error.
+        accuracy: what `auto` or `tolerance=` reached, as an `Accuracy`. None for a model that was not searched for.
         dim: the latent dimension, or 0 for a regression.
         has_dynamics: False for a regression, which takes no other initial state, no force and no later time.
         method: the method's name.
         parameters: the range of each in the data that it was built from.
-        run: the `Run` that makes it again.
+        run: the `Run` that makes it again. After a search it is that search, and `origin.run` is the winner's.
         linear_error: the projection error of the linear stage under a network, which is a floor on the model's.
         singular_values: those of the snapshots.
 
@@ -85,11 +87,16 @@ class ReducedModel(Model):
     encodes = True
 
     def __init__(
-        self, decoder: Decoder, dynamics: LatentDynamics, origin: Origin, history: tuple[Checkpoint, ...] = ()
+        self,
+        decoder: Decoder,
+        dynamics: LatentDynamics,
+        origin: Origin,
+        history: tuple[Checkpoint, ...] = (),
+        accuracy: Accuracy | None = None,
     ) -> None:
         self.decoder, self.dynamics, self.origin, self.history = decoder, dynamics, origin, history
-        self.run, self.stage = origin.run, decoder.stage
-        self.method, self.dim, self.has_dynamics = self.run.method, self.run.dim, dynamics.has_dynamics
+        self.accuracy, self.run, self.stage = accuracy, (accuracy or origin).run, decoder.stage
+        self.method, self.dim, self.has_dynamics = origin.run.method, origin.run.dim, dynamics.has_dynamics
         self.parameters, self.times, self.substeps = origin.ranges, origin.times, origin.substeps
         self.size, self.forcing, self.horizon = len(self.stage.offset) // 2, dynamics.forcing, self.t_end
         self.singular_values, self.linear_error = decoder.fit.singular_values, decoder.fit.error
@@ -98,7 +105,7 @@ class ReducedModel(Model):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """For a trip to another process, where compiled code is made again."""
-        return ReducedModel.restored, (self.saved(), self.run, self.system)
+        return ReducedModel.restored, (self.saved(), self.origin.run, self.system)
 
     @property
     def weights(self) -> Weights:
@@ -111,6 +118,9 @@ class ReducedModel(Model):
 
     def with_history(self, history: tuple[Checkpoint, ...]) -> ReducedModel:
         return ReducedModel(self.decoder, self.dynamics, self.origin, history)
+
+    def with_accuracy(self, accuracy: Accuracy) -> ReducedModel:
+        return ReducedModel(self.decoder, self.dynamics, self.origin, self.history, accuracy)
 
     def with_system(self, system: System) -> ReducedModel:
         """The model with the system that it was built on. Any other is refused."""
@@ -127,7 +137,8 @@ class ReducedModel(Model):
 
     def _given(self, system: System) -> ReducedModel:
         dynamics = self.dynamics.given(system, self.stage)
-        return ReducedModel(self.decoder, dynamics, replace(self.origin, system=system), self.history)
+        origin = replace(self.origin, system=system)
+        return ReducedModel(self.decoder, dynamics, origin, self.history, self.accuracy)
 
     def _difference(self, system: System) -> str | None:
         """In what a system is not the one that the model was built on."""
@@ -344,7 +355,11 @@ class ReducedModel(Model):
     def saved(self) -> Saved:
         history = [[c.step, c.loss, math.nan if c.validation is None else c.validation] for c in self.history]
         own = Saved(
-            {"decoder_kind": self.decoder.kind, "dynamics_kind": self.dynamics.kind},
+            {
+                "decoder_kind": self.decoder.kind,
+                "dynamics_kind": self.dynamics.kind,
+                "accuracy": self.accuracy and self.accuracy.to_dict(),
+            },
             {"history": np.reshape(history, (-1, 3)), "forcing": self.forcing},
         )
         parts = self.decoder.fit.saved() | self.decoder.saved() | self.dynamics.saved() | self.origin.saved()
@@ -362,7 +377,10 @@ class ReducedModel(Model):
         history = tuple(
             Checkpoint(int(k), loss, None if math.isnan(e) else e) for k, loss, e in rows.tolist()
         )
-        rom = cls(decoder, dynamics, origin, history)
+        searched = saved.values["accuracy"]
+        rom = cls(
+            decoder, dynamics, origin, history, None if searched is None else Accuracy.restored(searched, run)
+        )
         if system is None:
             return rom
         difference = rom._difference(system)

@@ -28,6 +28,7 @@ class Progress:
         best: the checkpoint that would be kept if training stopped here.
         done: whether this is the last record.
         diverged: whether the loss has stopped being finite.
+        activity: what a search is doing. Its `model` is the candidate at hand, and its `best` has the `accuracy`.
     """
 
     step: int
@@ -38,6 +39,7 @@ class Progress:
     best: ReducedModel
     done: bool
     diverged: bool = False
+    activity: str = ""
 
     @classmethod
     def finished(cls, model: ReducedModel, seconds: float = 0.0) -> Progress:

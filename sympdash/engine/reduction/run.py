@@ -16,12 +16,14 @@ from sympdash.engine.dynamics.fingerprint import fingerprint
 from sympdash.engine.dynamics.system import MARGIN, System
 from sympdash.engine.errors import InputError
 from sympdash.engine.options import SEED, Option, check_options, is_whole
-from sympdash.engine.reduction.methods import find_method
+from sympdash.engine.reduction.methods import AUTO, find_method
+from sympdash.engine.reduction.search.goal import ANY_DIM
 from sympdash.engine.systems import SYSTEMS, BuiltinSystem, build_system
 
 RECIPE = 3
 """Raise this whenever the same description would give another model. It retires cached results."""
 MAX_DIM = 1024
+USUAL_METHOD, USUAL_DIM = "sae", 4
 
 Settings = tuple[tuple[str, Any], ...]
 
@@ -100,7 +102,7 @@ class Run:
         sampling: the parameter values at which that system is solved.
         data: the hash of the snapshots, where a user brought them.
         method: the method's name.
-        dim: the latent dimension, or 0 for a method that has none.
+        dim: the latent dimension. It is 0 for a method that has none, and where a search chooses it.
         seed: decides the first weights and the batches.
         resolved: every option's value, so that no later change of a default changes what the run means.
         recipe: the version of the methods.
@@ -119,13 +121,13 @@ class Run:
     def describe(
         cls,
         source: System | Snapshots,
-        method: str,
-        dim: int,
+        method: str | None,
+        dim: int | None,
         seed: int = 0,
         sampling: Sampling | None = None,
         **options: Any,
     ) -> Run:
-        """Check a request and describe it, without solving or training anything."""
+        """Check a request and describe it, without solving or training anything. None is as in `reduce`."""
         if isinstance(source, System):
             sampling, data = (sampling or Sampling()).resolved(source), None
         elif isinstance(source, Snapshots):
@@ -134,9 +136,17 @@ class Run:
             raise InputError(
                 f"Give snapshots, from sd.snapshots or sd.Snapshots, not {type(source).__name__}."
             )
+        if (tolerance := options.pop("tolerance", None)) is not None:
+            options["tolerance"] = tolerance
+            options = options if method in (None, AUTO.name) else AUTO.within(method, options)
+            method = AUTO.name
+        method = USUAL_METHOD if method is None else method
         chosen, system = find_method(method), source.system
         checked = check_options(chosen.options, options, method)
-        dim = check_dim(dim, source.size) if chosen.has_dynamics else 0
+        if dim is None and tolerance is not None:
+            dim = ANY_DIM
+        else:
+            dim = check_dim(USUAL_DIM if dim is None else dim, source.size) if chosen.has_dynamics else 0
         chosen.check(checked, dim, source.size, system is not None)
         reference = None if system is None else SystemRef.of(system)
         return cls(reference, sampling, data, method, dim, SEED.check(seed)).with_method(method, **checked)
@@ -192,12 +202,13 @@ class Run:
         """The inverse of `to_dict`, for values that need not be trusted. Options are taken as a record."""
         try:
             method = find_method(values["method"])
+            left_open = method.searches and values["dim"] == ANY_DIM
             return cls(
                 _system_from(values["system"]),
                 _sampling_from(values["sampling"]),
                 Option("data", None, "", str).check(values["data"]),
                 method.name,
-                check_dim(values["dim"]) if method.has_dynamics else 0,
+                check_dim(values["dim"]) if method.has_dynamics and not left_open else 0,
                 SEED.check(values["seed"]),
                 _record(values["options"]),
                 Option("recipe", 1, "", int).check(values["recipe"]),

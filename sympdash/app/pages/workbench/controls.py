@@ -13,7 +13,7 @@ import panel_material_ui as pmui
 from sympdash.app.components import layout, markup
 from sympdash.app.components.controls import FIELD, WIDE, button
 from sympdash.app.jobs.queue import State
-from sympdash.app.pages.workbench.option_fields import OptionFields, Sliders
+from sympdash.app.pages.workbench.option_fields import OptionFields, Sliders, ToleranceField
 from sympdash.app.state.workbench.bench import Workbench
 from sympdash.engine.options import SEED
 from sympdash.engine.reduction.methods import METHODS
@@ -30,6 +30,11 @@ _FINISHED = {
     "queue": "Finished{}.",
     "cache": "Finished earlier{}, and taken from the cache.",
     "added": "An opened model.",
+}
+_SEARCHING = {
+    State.RUNNING: "{}…",
+    State.PAUSED: "Paused. {}.",
+    State.CANCELLED: "Cancelled. The best model so far is shown.",
 }
 # A press this soon after a refusal was meant for the value that was refused.
 _SAME_GESTURE_SECONDS = 1.0
@@ -51,6 +56,7 @@ class Controls:
             ),
         }
         self._sliders = Sliders(self._settings, self.attempt)
+        self._tolerance = ToleranceField(self._settings, self.attempt)
         self._fields = [OptionFields(self._settings, self.attempt, *groups) for groups in _SECTIONS.values()]
         self._sections = pmui.Accordion(
             *zip(_SECTIONS, (fields.layout for fields in self._fields), strict=True),
@@ -80,6 +86,7 @@ class Controls:
             self._sliders.layout,
             widgets["horizon"],
             widgets["method"],
+            self._tolerance.layout,
             layout.row(widgets["dim"], widgets["seed"]),
             layout.row(self._train, self._pause, self._cancel, margin=(0, 6)),
             self._status,
@@ -103,7 +110,10 @@ class Controls:
             widget.value = getattr(settings, name)
         widgets["horizon"].visible = not settings.selection.testbed.upload
         widgets["dim"].label = "Latent dimension" if settings.selection.run.dim else "Dimension of POD, PSD"
+        widgets["dim"].visible = not settings.searches_dim
+        widgets["seed"].margin = (FIELD if settings.searches_dim else _NARROW)["margin"]
         self._sliders.sync()
+        self._tolerance.sync()
         for index in self._sections.active:
             self._fields[index].sync()
 
@@ -158,6 +168,8 @@ def _status(bench: Workbench) -> str:
         State.CANCELLED: f"Cancelled at {steps}." + (_KEPT[bool(progress.history)] if progress else ""),
         State.DONE: _FINISHED[entry.origin].format(took),
     }[status.state]
+    if progress and bench.searches:
+        text = _SEARCHING.get(status.state, text).format(progress.activity)
     share = progress.step / progress.steps if progress and progress.steps else status.state is State.DONE
     return markup.progress_bar(share) + markup.status(text)
 

@@ -17,6 +17,7 @@ from sympdash.app.state.workbench.settings import BenchSettings
 from sympdash.app.state.workbench.testbed import slider_step
 from sympdash.engine.data.sampling import Sampling
 from sympdash.engine.options import Option
+from sympdash.engine.reduction.search.goal import TOLERANCE
 from sympdash.symbols import symbol
 
 Attempt = Callable[[Callable[[], object]], None]
@@ -33,12 +34,15 @@ class OptionFields:
         self.layout = layout.column()
 
     def sync(self) -> None:
-        declared = [(group, option) for group in self._groups for option in self._settings.declared(group)]
+        declared = [(g, o) for g in self._groups for o in self._settings.declared(g) if self._shows(o)]
         if declared != list(self._widgets):
             self._widgets = {key: self._connected(*key) for key in declared}
             self.layout.objects = list(self._widgets.values())
         for key, widget in self._widgets.items():
             widget.value = self._value(*key)
+
+    def _shows(self, option: Option) -> bool:
+        return option is not TOLERANCE
 
     def _connected(self, group: str, option: Option) -> Any:
         def apply(event: Any) -> None:
@@ -63,6 +67,20 @@ class OptionFields:
 
     def _set(self, group: str, option: Option, value: Any) -> None:
         self._settings.set_entry_from_text(group, option, "" if value == _AUTOMATIC else value)
+
+
+class ToleranceField(OptionFields):
+    """A search's tolerance, which stands beside the method because it takes the place of the dimension."""
+
+    def __init__(self, settings: BenchSettings, attempt: Attempt) -> None:
+        super().__init__(settings, attempt, "options")
+
+    def _shows(self, option: Option) -> bool:
+        return option is TOLERANCE
+
+    def _widget(self, option: Option, value: Any) -> Any:
+        hint = "Such as 0.01. Leave it empty for the most accurate model of one dimension."
+        return pmui.TextInput(label=title(option.name), value=value, helper_text=hint, **FIELD)
 
 
 class Sliders(OptionFields):

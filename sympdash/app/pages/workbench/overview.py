@@ -14,6 +14,7 @@ from sympdash.app.notebook.tables import validation_name
 from sympdash.app.pages.workbench.fields import lines_of
 from sympdash.app.state.workbench.bench import Workbench, trains
 from sympdash.app.state.workbench.scene import Scene
+from sympdash.engine.reduction.progress import Progress
 
 # The energy axis shows at most this many times the true energy to either side.
 _ENERGY_REACH = 1.5
@@ -46,8 +47,10 @@ class Overview:
         self._show_training()
         # A method that never trains has no curves, and a regression has no latent space.
         progress = self._bench.status and self._bench.status.record
+        if progress and progress.done and self._bench.searches:
+            progress = Progress.finished(progress.best)  # Of the winner alone.
         self._training_pane.visible = bool(progress.steps) if progress else trains(scene.chosen)
-        self._latent_pane.visible = bool(scene.chosen.dim)
+        self._latent_pane.visible = scene.has_dynamics
 
     def _show_over_time(self, scene: Scene) -> None:
         solved = [(line, line.solution) for line in lines_of(scene) if line.solution]
@@ -77,7 +80,7 @@ class Overview:
         solved = [compared.run for compared in scene.compared if scene.solution(compared.run)]
         run = scene.chosen if scene.chosen in solved or not solved else solved[-1]
         solution, color = scene.solution(run), theme.color(run.method)
-        if solution is None or not scene.chosen.dim:
+        if solution is None or not scene.has_dynamics:
             self._latent.show()
             self._now.clear()
             return
@@ -108,9 +111,9 @@ class Overview:
         )
         # A short run has a single checkpoint, through which no line goes.
         dotted = [errors, loss] if len(history) == 1 else [errors]
-        spline = "; spline at 0" * any(not c.step and not self._bench.scene.chosen.dim for c in history)
+        spline = "; spline at 0" * any(not c.step and not self._bench.scene.has_dynamics for c in history)
         self._training.retitle(f"Loss (grey), {noun}{spline}" if history else "Training: none yet")
-        self._training.frame(
-            (0, 1.04 * progress.steps if progress and progress.steps else 1), decades(loss.y, errors.y)
-        )
+        # A search's steps count all its trials, and the curves are of one.
+        steps = history[-1].step if history and self._bench.searches else progress and progress.steps
+        self._training.frame((0, 1.04 * steps if steps else 1), decades(loss.y, errors.y))
         self._training.show(loss, errors, *(curve._replace(style="small dot") for curve in dotted))

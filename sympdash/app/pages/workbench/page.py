@@ -19,6 +19,7 @@ from sympdash.app.pages.workbench.fields import Fields
 from sympdash.app.pages.workbench.network import Network
 from sympdash.app.pages.workbench.overview import Overview
 from sympdash.app.pages.workbench.runs import Runs
+from sympdash.app.pages.workbench.search import SearchView
 from sympdash.app.session import Alarm, current_visitor
 from sympdash.app.state.upload import Upload
 from sympdash.app.state.workbench.bench import Workbench
@@ -68,6 +69,7 @@ class WorkbenchPage(PageView):
         self._controls = Controls(bench, context.notify)
         self._builders: dict[str, Callable[[], Tab]] = {
             "overview": lambda: Overview(bench, self._player),
+            "search": lambda: SearchView(bench),
             "maps": lambda: ErrorMaps(bench),
             "spectrum": lambda: SingularValues(bench),
             "network": lambda: Network(bench),
@@ -116,12 +118,13 @@ class WorkbenchPage(PageView):
             if self.bench.scene is not self._scene:
                 self._scene = self.bench.scene
                 self._fields.show(self.bench.scene)
-            if self._tab not in self._built:
-                self._built[self._tab] = self._builders[self._tab]()
-            tab = self._built[self._tab]
-            tab.update()
-            if self._tab_area.objects != [tab.layout]:
-                self._tab_area.objects = [tab.layout]
+            names = ["search"] * (self._tab == "overview" and self.bench.searches) + [self._tab]
+            for name in names:
+                if name not in self._built:
+                    self._built[name] = self._builders[name]()
+                self._built[name].update()
+            if self._tab_area.objects != (layouts := [self._built[name].layout for name in names]):
+                self._tab_area.objects = layouts
             self._controls.update()
             self._summary.object = summary.summary(self.bench, behind)
 

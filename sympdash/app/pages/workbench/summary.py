@@ -11,6 +11,7 @@ from sympdash.app.state.workbench.bench import Workbench
 from sympdash.app.state.workbench.scene import ComparedRun, Scene
 from sympdash.app.state.workbench.thinning import ThinnedSolution
 from sympdash.engine.reduction.measures import Errors
+from sympdash.engine.reduction.methods import METHODS
 from sympdash.engine.reduction.run import Run
 from sympdash.notation import number
 from sympdash.studies.results import MOTION_NOTE
@@ -58,11 +59,11 @@ def _errors(scene: Scene, run: Run) -> Errors | None:
 
 def _headline(scene: Scene) -> str:
     sizes = f"{scene.testbed.label}: {2 * scene.testbed.size:,} dimensions"
-    if not scene.chosen.dim:  # Beside PSD it would be no comparison at equal size.
+    if not scene.has_dynamics:  # Beside PSD it would be no comparison at equal size.
         return f"{sizes} by regression, with no dynamics" + f"; POD and PSD keep {scene.dim}" * bool(
             scene.dim
         )
-    sizes += f" reduced to {scene.chosen.dim}"
+    sizes += f" reduced to {scene.dim}"
     psd = next((c.run for c in scene.compared if c.run.method == "psd"), scene.chosen)
     ours, theirs = _errors(scene, scene.chosen), _errors(scene, psd)
     if ours and theirs:
@@ -117,7 +118,9 @@ def _full_card(scene: Scene) -> str:
 def _card(scene: Scene, compared: ComparedRun) -> str:
     result = scene.results.get(compared.run) or compared.note or ("" if scene.message else "Solving…")
     body = _figures(result) if isinstance(result, ThinnedSolution) else muted(result)
-    return _frame(compared.run.method, run_name(compared.run), body)
+    found = compared.model and compared.model.accuracy and compared.model.origin.run
+    name = f"Search: {METHODS[found.method].label}" if found else run_name(compared.run)
+    return _frame(compared.run.method, name, body)
 
 
 def _figures(solution: ThinnedSolution) -> str:

@@ -75,13 +75,19 @@ class Workbench(param.Parameterized):
 
     @property
     def model(self) -> ReducedModel | None:
-        """The chosen run's model: the current one while it trains, and the best one afterwards."""
+        """The chosen run's model: the current one while it trains, and otherwise the best."""
         return self._chosen().model
 
     @property
     def network(self) -> ReducedModel | str | None:
         """The chosen model even if it is untrained, or why it cannot be built. See `wants_network`."""
+        if self.searches:
+            return self.model or "The search chooses the network. Press Train."
         return self.model or self._prepared.get(self._selection.run)
+
+    @property
+    def searches(self) -> bool:
+        return METHODS[self._selection.run.method].searches
 
     @property
     def behind(self) -> bool:
@@ -216,7 +222,7 @@ class Workbench(param.Parameterized):
         if status.record is None:
             note = status.error or _NO_MODEL_YET.get(status.state, "Stopped before it began.")
             return ComparedRun(self.entry.run, note=_NO_MEMORY_YET if status.short_of_memory else note)
-        model = status.record.best if status.finished else status.record.model
+        model = status.record.best if status.finished or self.searches else status.record.model
         return ComparedRun(self.entry.run, model)
 
     def _baseline(self, run: Run) -> ComparedRun:
@@ -229,7 +235,8 @@ class Workbench(param.Parameterized):
     def _baseline_runs(self) -> list[Run]:
         if self._selection.testbed.source is None:
             return []
-        run = replace(self._selection.run, dim=self._selection.dim, seed=0)
+        found = self.status and self.status.record if self.searches else None
+        run = replace(self._selection.run, dim=found.best.dim if found else self._selection.dim, seed=0)
         return [run.with_method(method) for method in BASELINES]
 
     def solve_bytes(self, models: list[ReducedModel]) -> int:
@@ -254,7 +261,7 @@ class Workbench(param.Parameterized):
         testbed, run = self._selection.testbed, self._selection.run
         wanted = self._baseline_runs()
         started = self.status is not None and self.status.record is not None
-        if wanted and not started and (self.wants_network or not trains(run)):
+        if wanted and not started and not self.searches and (self.wants_network or not trains(run)):
             wanted.append(run)
         # The testbed remembers only recent models, and other visitors' may push these out.
         known, limits = (self._bases.value or {}) | self._prepared, self.visitor.limits
@@ -266,7 +273,7 @@ class Workbench(param.Parameterized):
             partial(testbed.prepare, missing, limits) if missing else None,
             memory=lambda: max(self._run_bytes(run, Demand.preparation_bytes) for run in missing),
             shared=True,
-            topic=(testbed, run.sampling, self._selection.dim) if missing else None,
+            topic=(testbed, run.sampling, missing[0].dim) if missing else None,
         )
         self._prepared |= self._bases.value or {}
 

@@ -116,7 +116,7 @@ def _row(entry: VisitorRun) -> dict[str, Any]:
         "label": entry.label,
         "system": run.system.name if run.system else entry.source_name or "snapshots",
         "method": run.method,
-        "dim": run.dim or None,
+        "dim": (progress.best if progress else run).dim or None,
         "seed": run.seed,
         "settings": " ".join(f"{name}={to_text(value)}" for name, value in settings),
         "sampling": _sampling_text(run.sampling),

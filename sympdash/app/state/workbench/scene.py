@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from sympdash.app.state.workbench.testbed import Case, Testbed
 from sympdash.app.state.workbench.thinning import ThinnedSolution
 from sympdash.engine.errors import Diverged, InputError
+from sympdash.engine.reduction.methods import METHODS
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.run import Run
 
@@ -42,8 +43,13 @@ class Scene:
 
     @property
     def dim(self) -> int:
-        """The chosen run's or, if that has none, the baselines'. It is 0 without those."""
-        return self.chosen.dim or self.compared[0].run.dim
+        """The chosen run's or, if that has none, that of the baselines or of its model."""
+        first = self.compared[0]
+        return self.chosen.dim or (first.model or first.run).dim
+
+    @property
+    def has_dynamics(self) -> bool:
+        return METHODS[self.chosen.method].has_dynamics
 
     @property
     def model(self) -> ReducedModel | None:

@@ -14,13 +14,17 @@ def script_for(entry: VisitorRun, testbed: Testbed, case: Case) -> str:
     """A run that is still under way has no final figures yet, and its script trains to the end."""
     source = testbed.upload or testbed.system
     measurement = testbed.measurement(case) if entry.run.system or source is not None else None
-    return reproducing_script(entry.run, source, entry.label, measurement, _last_checkpoint(entry))
+    # A search that ran out of time is repeated by the step that it reached.
+    run = entry.model.run if entry.model else entry.run
+    return reproducing_script(run, source, entry.label, measurement, _last_checkpoint(entry))
 
 
 def _last_checkpoint(entry: VisitorRun) -> int | None:
     """None unless the training was stopped, as that of an opened model may have been."""
     model, state = entry.model, entry.ticket.status.state
     stopped = state in (State.CANCELLED, State.FAILED) or entry.origin == "added"
+    if model is not None and model.accuracy is not None:
+        return model.accuracy.step if stopped and not model.accuracy.complete else None
     if model is None or not model.weight_count or not stopped:
         return None
     return max((point.step for point in model.history if math.isfinite(point.loss)), default=0)

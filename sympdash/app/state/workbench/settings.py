@@ -18,10 +18,11 @@ from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.dynamics.system import MARGIN, System
 from sympdash.engine.errors import InputError
 from sympdash.engine.options import SEED, Option, check_options
-from sympdash.engine.reduction.methods import METHODS
+from sympdash.engine.reduction.methods import AUTO, METHODS
 from sympdash.engine.reduction.methods.autoencoders import TrainedMethod
 from sympdash.engine.reduction.model import ReducedModel
 from sympdash.engine.reduction.run import Run, SystemRef, check_dim
+from sympdash.engine.reduction.search.goal import MAX_DIM, TOLERANCE
 from sympdash.engine.systems import SYSTEMS
 from sympdash.symbols import symbol
 
@@ -57,7 +58,7 @@ class BenchSettings(param.Parameterized):
     method: param.Selector[str] = param.Selector(
         default="sae", objects=list(METHODS), doc="The method to compare with POD and PSD."
     )
-    dim = param.Integer(4, doc="The latent dimension, 2n.")
+    dim = param.Integer(4, doc="The latent dimension, 2n. A search for a tolerance chooses its own.")
     seed = param.Integer(0, doc=SEED.doc)
     options = param.Dict({}, doc="The method's options.")
     selection = param.Parameter(doc="The testbed, run and case that these settings stand for.")
@@ -78,6 +79,11 @@ class BenchSettings(param.Parameterized):
         """What to call each value of `system`."""
         offered: dict[str, Any] = SYSTEMS | self.brought
         return {key: source.label for key, source in offered.items()}
+
+    @property
+    def searches_dim(self) -> bool:
+        """Whether a search for a tolerance chooses the dimension."""
+        return _searches_dim(self.method, self.options)
 
     def declared(self, group: str) -> tuple[Option, ...]:
         """The options that a dictionary-valued parameter takes at present."""
@@ -146,12 +152,18 @@ class BenchSettings(param.Parameterized):
             else:
                 yield name, partial(set_from_text, self, name)
 
+    @property
+    def _max_dim(self) -> int:
+        return min(MAX_DIM.default, self._visitor.limits.dim)
+
     def _automatic(self, group: str, option: Option) -> Any:
         method, source = METHODS[self.method], self.selection.testbed.system
         others = {name: value for name, value in getattr(self, group).items() if name != option.name}
         if option.default is None and group == "options" and isinstance(method, TrainedMethod):
             recipe = method.recipe(check_options(method.options, others, method.name))
             return getattr(recipe, option.name, None)
+        if option is MAX_DIM:
+            return self._max_dim
         if group == "sampling" and source:
             return getattr(Sampling(**others).resolved(source), option.name)
         return option.default
@@ -186,11 +198,12 @@ class BenchSettings(param.Parameterized):
                 raise InputError(NO_DATA)
             return Selection(testbed, run, case, run.dim)
         sampling = Sampling(**check_options(SAMPLING, values["sampling"], "The sampling"))
-        run = Run.describe(
-            testbed.source, values["method"], values["dim"], values["seed"], sampling, **values["options"]
-        )
-        dim = check_dim(values["dim"], testbed.size)
-        self._visitor.limits.check_run(replace(run, dim=dim), testbed.source)
+        dim, options = check_dim(values["dim"], testbed.size), values["options"]
+        if searching := _searches_dim(values["method"], options):
+            options = {MAX_DIM.name: self._max_dim} | options
+        asked = None if searching else dim
+        run = Run.describe(testbed.source, values["method"], asked, values["seed"], sampling, **options)
+        self._visitor.limits.check_run(run if searching else replace(run, dim=dim), testbed.source)
         return Selection(testbed, run, case, dim)
 
     def _testbed(self, values: dict[str, Any]) -> Testbed:
@@ -238,6 +251,10 @@ class BenchSettings(param.Parameterized):
 
 
 _NAMES = [name for name in BenchSettings.param if name not in ("name", "selection")]
+
+
+def _searches_dim(method: str, options: dict[str, Any]) -> bool:
+    return method == AUTO.name and options.get(TOLERANCE.name) is not None
 
 
 def _describing(run: Run) -> dict[str, Any]:

@@ -17,6 +17,11 @@ class Dense(Stepper):
     def suits(self, model: Model, even: bool) -> bool:
         return even and model.affine is not None
 
+    def operations(self, model: Model, intervals: int) -> float:
+        # An inverse and the powers of the step, and then a product for each state.
+        squarings = 1 + (model.substeps * intervals).bit_length()
+        return 2.0 * model.dimension**2 * (squarings * model.dimension + intervals)
+
     def advance(self, model: Model, solves: Solves) -> None:
         assert model.affine is not None
         assert solves.step is not None

@@ -35,6 +35,10 @@ class Iterative(Stepper):
     def suits(self, model: Model, even: bool) -> bool:
         return self.solver in solvers_for(model.dimension, model.conservative)
 
+    def evaluations(self, dimension: int) -> int:
+        usual = {"fixed-point": 8, "newton": 3 * (1 + dimension), "krylov": 120, "verlet": 2}
+        return usual.get(self.solver) or super().evaluations(dimension)
+
     def advance(self, model: Model, solves: Solves) -> None:
         for states, theta, controls in solves.each():
             states[:] = integrate_in_pieces(

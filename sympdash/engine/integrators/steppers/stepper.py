@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from sympdash.engine.operations import count_operations
 from sympdash.engine.shapes import Controls, Orbits, Thetas, Times
 
 if TYPE_CHECKING:
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
 
 SMALL_DIMENSION = 32
 """Up to here, dense matrices beat sparse ones."""
+ITERATION_OPERATIONS = 1000
+"""As many as fit in the time that a solver's iteration takes besides the field."""
 
 
 class Solves(NamedTuple):
@@ -43,6 +46,16 @@ class Stepper(ABC):
     integrator = "midpoint"
     conclusive = True
     """Whether its failure is a divergence, and no other stepper is tried."""
+
+    def evaluations(self, dimension: int) -> int:
+        """Of the field in a typical step."""
+        return 4
+
+    def operations(self, model: Model, intervals: int) -> float:
+        """The arithmetic of one solve without forcing, by which a search ranks models."""
+        x, theta = np.zeros(model.dimension), np.zeros(len(model.parameters))
+        each = count_operations(lambda x, field: field(x, None, theta, 0.0), x, model.field)
+        return intervals * model.substeps * self.evaluations(model.dimension) * (each + ITERATION_OPERATIONS)
 
     @abstractmethod
     def suits(self, model: Model, even: bool) -> bool:

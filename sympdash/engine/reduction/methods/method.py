@@ -39,6 +39,8 @@ class Method(ABC):
     """Whether it solves several untrained candidates to choose among them."""
     has_dynamics: ClassVar[bool] = True
     """False if its models give the state straight from the time and the parameters. They have no `dim`."""
+    searches: ClassVar[bool] = False
+    """Whether its models are those of other methods."""
 
     def check(self, options: dict[str, Any], dim: int, size: int, has_system: bool) -> None:
         """Refuse options that do not go together, before any work is done."""

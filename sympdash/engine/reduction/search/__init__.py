@@ -1,0 +1,1 @@
+"""The search behind `auto` and `tolerance=`: it builds candidates, judges them and keeps the best."""
