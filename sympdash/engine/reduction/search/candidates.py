@@ -36,9 +36,9 @@ CANDIDATES = (
     Candidate("psd-complex", KNOWN, 200),
     Candidate("operator-inference", {}, 500, largest_dim=64, linear_in="psd"),
     Candidate("quadratic", KNOWN, 800, (2, 4, 8), largest_dim=64),
-    Candidate("sae", LEARNED, 3000, (1, 2)),
-    Candidate("sae", KNOWN, 3000, (1, 2)),
-    Candidate("sae", {"preset": "accurate"}, 10_000, gain=10),
+    Candidate("sae", {**LEARNED, "rounds": 1}, 3000, (1, 2)),
+    Candidate("sae", {**KNOWN, "rounds": 1}, 3000, (1, 2)),
+    Candidate("sae", {"preset": "accurate", "rounds": None}, 28_000, gain=30),
 )
 SEARCHED = tuple(dict.fromkeys(candidate.method for candidate in CANDIDATES))
 

@@ -94,8 +94,10 @@ class Trials:
                 return skipped
             if self._is_promising(progress, judged_at):
                 judged_at = progress.step
-                self._judge(trial._replace(note=f"at step {judged_at:,}"), progress.best)
+                judged = self._judge(trial._replace(note=f"at step {judged_at:,}"), progress.best)
                 self.standings.update(step=self.step + judged_at)
+                if judged[1].outcome is Outcome.ENOUGH:  # More training would make it no cheaper.
+                    return judged
             yield self._record(progress, activity)
         if progress.diverged:
             return trial._replace(note="failed: its training diverged"), Attempt(Outcome.SHORT)
