@@ -9,6 +9,8 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, TypeAlias
 
+import numpy as np
+
 from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.errors import InputError
 from sympdash.engine.interruption import interruptibly
@@ -24,16 +26,21 @@ if TYPE_CHECKING:
 Fit: TypeAlias = Callable[["Recipe", ReducedModel | None], Iterator[Progress]]
 """A training, from scratch or from an earlier model's linear stage and weights."""
 
+NEARLY_GOOD = 4
 NEAR_THE_FLOOR = 3
-"""An error within so many times the linear stage's has little to gain from a network."""
+"""An error that is nearly good, and within so many times the linear stage's, has little to gain from a network."""
 FALLING = 0.85
 """Of the error before a round."""
 FEW_TRAJECTORIES = 16
 
 
-def is_poor(progress: Progress, recipe: Recipe) -> bool:
-    floor = progress.best.linear_error or 0
-    return lowest_validation(progress.history) > max(recipe.good_enough, NEAR_THE_FLOOR * floor)
+def is_poor(progress: Progress, recipe: Recipe, data: Snapshots) -> bool:
+    error, rom = lowest_validation(progress.history), progress.best
+    if not recipe.good_enough < error <= NEARLY_GOOD * recipe.good_enough:
+        return error > recipe.good_enough
+    # A held-out trajectory that the stage misses is a reason to go on, so the floor is that of two others.
+    seen = np.setdiff1d(np.arange(len(data)), data.interior())
+    return error > NEAR_THE_FLOOR * Validation(data, seen[[0, -1]].tolist(), rom.origin, rom.stage).floor
 
 
 def attempted(records: Iterator[Progress]) -> Iterator[Progress]:
@@ -41,17 +48,17 @@ def attempted(records: Iterator[Progress]) -> Iterator[Progress]:
     return (progress for progress in records if not progress.diverged)
 
 
-def in_rounds(fit: Fit, recipe: Recipe, trajectories: int) -> Iterator[Progress]:
+def in_rounds(fit: Fit, recipe: Recipe, data: Snapshots) -> Iterator[Progress]:
     """Each round has twice the steps of the one before, and validation chooses among them all."""
 
     def later_round(number: int, earlier_error: float, before: Progress) -> Iterator[Progress]:
         error = lowest_validation(before.history)
-        if number == recipe.rounds or not is_poor(before, recipe) or error > FALLING * earlier_error:
+        if number == recipe.rounds or not is_poor(before, recipe, data) or error > FALLING * earlier_error:
             return iter(())
         larger = replace(
             recipe.grown(before.model.stage.dim // 2),
             steps=(recipe.steps or before.step) * 2**number,
-            holds_out=trajectories >= FEW_TRAJECTORIES,
+            holds_out=len(data) >= FEW_TRAJECTORIES,
         )
         # The trajectories that join the training need a linear stage that has seen them.
         same_data = larger.holds_out or not before.held_out
@@ -63,12 +70,12 @@ def in_rounds(fit: Fit, recipe: Recipe, trajectories: int) -> Iterator[Progress]
 
 
 def or_else(
-    records: Iterator[Progress], rival: Callable[[], Iterator[Progress]], data: Snapshots, recipe: Recipe
+    records: Iterator[Progress], rival: Callable[[], Iterator[Progress]], recipe: Recipe, data: Snapshots
 ) -> Iterator[Progress]:
     """Where the result is poor, the `rival` is fitted too, and takes its place if it validates better."""
 
     def if_better(before: Progress) -> Iterator[Progress]:
-        if not is_poor(before, recipe):
+        if not is_poor(before, recipe, data):
             return
         with suppress(InputError):  # The snapshots may be too few for it.
             rom = deque(interruptibly(rival()), maxlen=1)[0].best

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from sympdash.engine.data.snapshots import Snapshots
 from sympdash.engine.reduction.phases import followed_by
 from sympdash.engine.reduction.progress import Progress
 from sympdash.engine.reduction.rounds import Fit, attempted, is_poor
@@ -23,14 +24,16 @@ the speed, so there are three for validation to choose from.
 """
 
 
-def with_unrolling(records: Iterator[Progress], fit: Fit, recipe: Recipe) -> Iterator[Progress]:
+def with_unrolling(
+    records: Iterator[Progress], fit: Fit, recipe: Recipe, data: Snapshots
+) -> Iterator[Progress]:
     """The usual training and, if that leaves an error, the unrolled one. Validation chooses between them."""
 
     def attempt(phase: Recipe, before: Progress | None) -> Iterator[Progress]:
         return attempted(fit(phase, before.model if before else None))
 
     def unrolled(usual: Progress) -> Iterator[Progress]:
-        if not is_poor(usual, recipe):
+        if not is_poor(usual, recipe, data):
             return iter(())
         wider = replace(recipe, clock=True, tied=False, width=2 * recipe.width, rollout_steps=0)
         first, *later = (

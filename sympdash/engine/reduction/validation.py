@@ -46,6 +46,11 @@ class Validation:
     def __len__(self) -> int:
         return len(self._cases)
 
+    @property
+    def floor(self) -> float:
+        """The error of the linear stage alone."""
+        return max(references.motion(missed / len(y)) for y, _, missed, references, *_ in self._cases)
+
     def __call__(self, rom: ReducedModel) -> float:
         worst = 0.0
         for y, overlaps, missed, references, theta, controls in self._cases:

@@ -109,14 +109,14 @@ class TrainedMethod(Method):
             design, start = partial(_decoder, recipe, run.dim, earlier), earlier.weights if earlier else None
             return fit_network(data, run, recipe, prepare, design, dynamics, start)
 
-        records = in_rounds(fit, recipe, len(data))
+        records = in_rounds(fit, recipe, data)
         lone = run.dim == 2 and len(data) == 1 and data.controls is None and not learned
         usual = (recipe.architecture, recipe.layers, recipe.checkpoint) == ("stacked", "gradient", "best")
         if recipe.unroll and lone and usual and recipe.dynamics_weight:
-            records = with_unrolling(records, fit, recipe)
+            records = with_unrolling(records, fit, recipe, data)
         if self.symplectic and recipe.rounds > 1 and recipe.checkpoint == "best":
             linear = {"balance": False, "hamiltonian": options["hamiltonian"]}
-            records = or_else(records, partial(PSD.fit, data, run, linear), data, recipe)
+            records = or_else(records, partial(PSD.fit, data, run, linear), recipe, data)
         return records
 
 
