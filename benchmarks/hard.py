@@ -1,6 +1,6 @@
 """Default `sae` and `auto` on the field's problems, beside PSD and regression.
 
-Each error is the worst over 25 parameter values that no model was given. Times include compilation at the first seed,
+Each error is the worst over 25 parameter values across the range. Times include compilation at the first seed,
 and are also given in units of the default's first round at that seed.
 """
 

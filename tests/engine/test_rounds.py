@@ -58,9 +58,9 @@ def test_a_training_that_gets_nowhere_ends_as_the_psd_of_its_dimension(tmp_path)
     np.testing.assert_allclose(rom.solve().states, psd.solve().states, atol=1e-12)
 
 
-@pytest.mark.parametrize("size", [{"steps": 3000}, {"width": 64}, {"depth": 6}])
-def test_a_size_that_is_given_is_kept(size):
-    assert sd.Run.describe(WAVE, "sae", 2, **size) == sd.Run.describe(WAVE, "sae", 2, rounds=1)
+@pytest.mark.parametrize("size", [{"steps": 5000}, {"width": 32}, {"depth": 4}, {"rollout_steps": 10}])
+def test_a_size_that_is_chosen_is_kept(size):
+    assert sd.Run.describe(WAVE, "sae", 2, **size) == sd.Run.describe(WAVE, "sae", 2, rounds=1, **size)
 
 
 def test_a_default_run_from_before_there_were_rounds_still_asks_for_no_option():

@@ -21,6 +21,7 @@ from sympdash.engine.reduction.methods import AUTO, METHODS, regression
 from sympdash.engine.reduction.methods.autoencoders import FEWEST_MODES, TrainedMethod
 from sympdash.engine.reduction.methods.recipe import Recipe
 from sympdash.engine.reduction.model import ReducedModel
+from sympdash.engine.reduction.rounds import FEW_TRAJECTORIES
 from sympdash.engine.reduction.run import Run
 from sympdash.engine.reduction.search.places import most_checks
 from sympdash.engine.systems import BuiltinSystem
@@ -36,6 +37,7 @@ _REGRESSION = Recipe(
     most_modes=regression.MOST_MODES,
     batch_size=regression.BATCH_SIZE,
     dynamics_weight=0,
+    rounds=1,
 )
 """An autoencoder that needs as much. Its samples cover a spline's copies of the snapshots."""
 
@@ -75,13 +77,11 @@ class Demand:
         options = check_options(method.options, dict(run.options), run.method)
         learns = method.learns(options, system is not None)
         recipe = method.recipe(options) if isinstance(method, TrainedMethod) else None
-        if recipe and recipe.rounds > 1:
-            recipe = recipe.grown(min(source.size, recipe.most_modes))
         adjustable = {"dim", *(options.keys() & {"batch_size", "width", "depth"})}
         if not method.has_dynamics:
             recipe, adjustable = _REGRESSION, set()
         if (learns or method.validates) and recipe is None:
-            recipe = Recipe(depth=0)
+            recipe = Recipe(depth=0, rounds=1)
         count, times = 0, len(source.times)
         if isinstance(source, System) and (sampling := run.sampling):
             count = sampling.count or len(sampling.thetas(source))
@@ -163,11 +163,13 @@ class Demand:
         jacobians = self.dim * (4 * 2 * self.size * self.lifts + 3 * _DECODED_ROWS * self._widest)
         return int(8 * (7 * states + jacobians + self._weights)) + _SOLVER_BYTES_PER_LAYER * self._layers
 
-    def preparation_bytes(self) -> int:
+    def preparation_bytes(self, has_basis: bool = False) -> int:
         """Of the snapshots, the basis and the untrained model."""
         width, rows = 2 * self.size, (self.count + self.given + self.extra) * self.times
         modes = self.dim + OVERSAMPLING + self.extra_modes
-        if rows <= EXACT_SIZE:
+        if has_basis:
+            svd = 0
+        elif rows <= EXACT_SIZE:
             svd = (5 if rows * width > LONG_SVD_NUMBERS else 3) * rows * width
         elif self.size <= EXACT_SIZE:
             svd = 3 * min(rows, PANEL_ROWS + self.times) * width
@@ -180,6 +182,14 @@ class Demand:
     def run_bytes(self) -> int:
         if (recipe := self.recipe) is None:
             return self.preparation_bytes()
+        first = self.preparation_bytes() + self._training_bytes(recipe)
+        if recipe.rounds == 1:
+            return first
+        later = replace(self, recipe=(larger := recipe.grown(self._half)))
+        keeps_basis = self.count + self.given >= FEW_TRAJECTORIES
+        return max(first, later.preparation_bytes(keeps_basis) + later._training_bytes(larger))
+
+    def _training_bytes(self, recipe: Recipe) -> int:
         copies: float = 22 if recipe.activation in ("silu", "softplus") else 15
         copies = copies if recipe.dynamics_weight else copies / 2
         copies += 2.6 * self.dim * (recipe.layers == "coupling")  # The decoder's whole Jacobian is formed.
@@ -189,7 +199,7 @@ class Demand:
         compilations = 1 + 2 * bool(recipe.rollout_steps) + bool(recipe.unroll and self.dim == 2)
         compiler = _COMPILER_BYTES + compilations * _COMPILER_BYTES_PER_LAYER * self._layers
         batch = max(recipe.batch_size, 512 * bool(recipe.rollout_steps))
-        return int(self.preparation_bytes() + batch * sample + _BYTES_PER_WEIGHT * self._weights + compiler)
+        return int(batch * sample + _BYTES_PER_WEIGHT * self._weights + compiler)
 
     def resting_bytes(self) -> int:
         """Of a training between two of its steps."""

@@ -23,9 +23,9 @@ class _Affine:
     offset: Vector
 
     @property
-    def stretch(self) -> Vector | float:
+    def stretch(self) -> Vector:
         """What a unit of each coordinate counts for in the state, once q and p are of one size."""
-        return 1.0
+        return np.ones(1)
 
     def expand(self, y: Amplitudes[A]) -> States[A]:
         """V y."""
@@ -76,8 +76,8 @@ class CotangentLift(_Affine):
         return join(q @ for_q, p @ for_p)
 
     @property
-    def stretch(self) -> Vector | float:
-        return 1.0 if self.balance is None else join(self.balance, 1 / self.balance)
+    def stretch(self) -> Vector:
+        return super().stretch if self.balance is None else join(self.balance, 1 / self.balance)
 
     @property
     def _factors(self) -> Vector:

@@ -92,10 +92,10 @@ class WorkbenchPage(PageView):
 
     def tick(self) -> None:
         self._upload.refresh()
-        was_behind = self.bench.behind
+        was_behind, wants_network = self.bench.behind, self._tab == "network"
         # A class's idle pages would otherwise keep a server busy.
-        if not self.bench.at_rest or self._tab != self._last_drawn[0]:
-            self.bench.wants_network = self._tab == "network"
+        if not self.bench.at_rest or wants_network != self.bench.wants_network:
+            self.bench.wants_network = wants_network
             self.bench.refresh()
         # Only a solve that outlasts a tick is worth dimming the figures for.
         behind = was_behind and self.bench.behind

@@ -36,7 +36,7 @@ MAX_STAGES = 8
 MAX_WEIGHTS = 30_000_000
 FEWEST_MODES = 32
 _SIZES = {"steps", "rollout_steps", "width", "depth"}
-"""Whoever sets one of these has chosen the size of the training."""
+"""Whoever changes one of these has chosen the size of the training."""
 _SHAPED = tuple(option.name for option in (*recipes.SHAPE, recipes.LAYERS))
 
 
@@ -55,9 +55,9 @@ class TrainedMethod(Method):
         given = {n: v for n, v in options.items() if v is not None and n not in ("preset", "hamiltonian")}
         if "encoder_depth" in given:
             given.setdefault("tied", False)
-        if given.keys() & _SIZES:
-            given.setdefault("rounds", 1)
         usual = self.base or recipes.PRESETS[options["preset"]]
+        if any(given[name] != getattr(usual, name) for name in given.keys() & _SIZES):
+            given.setdefault("rounds", 1)
         if self.base is None and given.get("optimizer", usual.optimizer) != usual.optimizer:
             given.setdefault("learning_rate", LEARNING_RATES[given["optimizer"]])
         return replace(usual, **dict(self.changes) | given)

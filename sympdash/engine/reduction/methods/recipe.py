@@ -58,7 +58,7 @@ PRESETS = {
         depth=8,
         learning_rate=0.03,
         stage_tolerance=0.001,
-        most_modes=96,
+        most_modes=80,
         good_enough=0.001,
         unroll=True,
     ),
