@@ -95,7 +95,7 @@ def test_a_run_is_paused_cancelled_labelled_downloaded_and_opened_again(server, 
     page = new_page()
     open_bench(page, server, "dim=6&option.steps=90000&tab=runs")
     button(page, "Train").click()
-    expect(page.get_by_text(re.compile("Training: step [1-9]"))).to_be_visible()
+    expect(page.get_by_text(re.compile("Training: step [0-9,]{3}"))).to_be_visible()  # Past a checkpoint.
     button(page, "Pause").click()
     paused = page.get_by_text(re.compile("Paused at step [1-9]")).inner_text().removeprefix("Paused at ")
     button(page, "Resume").click()

@@ -89,4 +89,5 @@ def test_a_stranded_update_is_sent_once(monkeypatch):
 
 
 def test_a_closed_page_still_schedules_the_collection_that_is_replaced():
-    assert "schedule_task('gc.collect', _garbage_collect" in inspect.getsource(writer._destroy_document)
+    scheduler = writer._destroy_document if PANEL_1_9 else writer._schedule_gc
+    assert "'gc.collect', _garbage_collect, at=at" in inspect.getsource(scheduler)
