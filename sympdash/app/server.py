@@ -17,9 +17,8 @@ from tornado.web import RedirectHandler, RequestHandler
 
 from sympdash.app.classroom.join import Classroom
 from sympdash.app.classroom.site import Proxy, Site
-from sympdash.app.compat.internals import add_handlers, replace_collection
+from sympdash.app.compat.internals import add_handlers
 from sympdash.app.jobs.queue import QUEUE, stop_all
-from sympdash.app.jobs.visitors import VISITORS
 from sympdash.app.notebook.loading import holoviews
 from sympdash.app.pages.registry import PAGES
 from sympdash.app.shell.shell import routes
@@ -78,7 +77,6 @@ class DashboardServer:
         gc.freeze()
         # Or what JAX allocates as it traces would set one off every few seconds.
         gc.set_threshold(10_000, 10, 20)
-        replace_collection(VISITORS.collect_closed_pages)
         QUEUE.niceness = _NICENESS
         if warm_up:
             start_warm_up(self.system)

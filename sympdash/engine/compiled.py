@@ -18,15 +18,13 @@ from jax.tree_util import PyTreeDef, register_static
 from sympdash.engine.compilation import tune_jax
 from sympdash.engine.traces import constants, equations
 
-CAPACITY = 90_000
+CAPACITY = 120_000
 """The size of all the code that is kept, in equations of its jaxprs."""
 LEAST_SIZE = 200
 LASTING = 40
 """Code that is used again after this many others were made has outlived its training, and may fill half the room."""
 LARGEST_AT_ONCE = 12
 """So many fit however large they are, or a system with huge constants would flush out its own code at each call."""
-PASSING_AT_ONCE = 6
-"""Beyond so many, the code of trainings goes before that of solves, which users come back to."""
 BYTES_PER_EQUATION = 10_000
 """Converts constants, which compiled code holds copies of, into a size."""
 
@@ -46,7 +44,6 @@ class _Code:
     size: int
     made: int
     used: int
-    passing: bool
 
 
 # Threads share these without a lock, since `forget` runs wherever the garbage collector does. Each access is one
@@ -61,14 +58,10 @@ def compiled(
     *,
     static: tuple[str, ...] = (),
     options: Mapping[str, Any] | None = None,
-    passing: bool = False,
 ) -> Any:
-    """Compile like `jax.jit`, with the arguments named in `static` as constants and XLA's `options`.
-
-    `passing` code is seldom called again once its job has ended.
-    """
+    """Compile like `jax.jit`, with the arguments named in `static` as constants and XLA's `options`."""
     if function is None:
-        return partial(compiled, static=static, options=options, passing=passing)
+        return partial(compiled, static=static, options=options)
     places = [list(inspect.signature(function).parameters).index(name) for name in static]
 
     @wraps(function)
@@ -81,9 +74,7 @@ def compiled(
                 named[name] = _Static(named[name])
         leaves, structure = jax.tree_util.tree_flatten((arguments, named))
         key = (function, structure, *[getattr(leaf, "shape", ()) for leaf in leaves])
-        code = _kept.get(key) or _keep(
-            key, _specialised(function, structure, options), structure, leaves, passing
-        )
+        code = _kept.get(key) or _keep(key, _specialised(function, structure, options), structure, leaves)
         code.used = _clock
         return code.call(*leaves)
 
@@ -109,21 +100,17 @@ def _specialised(function: Callable[..., Any], structure: PyTreeDef, options: An
     return jax.jit(of_leaves, compiler_options=options)
 
 
-def _keep(key: Hashable, call: Any, structure: PyTreeDef, leaves: list[Any], passing: bool) -> _Code:
+def _keep(key: Hashable, call: Any, structure: PyTreeDef, leaves: list[Any]) -> _Code:
     global _clock
     tune_jax()
     size = min(max(LEAST_SIZE, _size(call.trace(*leaves).jaxpr)), CAPACITY // LARGEST_AT_ONCE)
     _clock += 1
-    new = _kept.setdefault(
-        key, _Code(key, call, frozenset(map(id, _parts(structure))), size, _clock, _clock, passing)
-    )
+    new = _kept.setdefault(key, _Code(key, call, frozenset(map(id, _parts(structure))), size, _clock, _clock))
     others = [code for code in list(_kept.values()) if code is not new]
     recent = sorted(others, key=lambda code: -code.used)
     # Otherwise a stream of trainings would flush out the solve that a whole class keeps coming back to.
     lasting = _fitting([code for code in recent if code.used - code.made >= LASTING], CAPACITY // 2)
-    over = [code for code in recent if code.passing][PASSING_AT_ONCE:]
-    rest = sorted((code for code in recent if code not in lasting), key=over.__contains__)
-    staying = _fitting(lasting + rest, CAPACITY - size)
+    staying = _fitting(lasting + [code for code in recent if code not in lasting], CAPACITY - size)
     for code in set(recent) - set(staying):
         _kept.pop(code.key, None)
     return new

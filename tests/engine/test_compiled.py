@@ -58,18 +58,6 @@ def test_code_that_was_come_back_to_outlasts_a_stream_of_new_code(room_for_four,
     assert compilations
 
 
-def test_passing_code_makes_room_before_older_code(room_for_four, compilations, monkeypatch):
-    monkeypatch.setattr(memory, "PASSING_AT_ONCE", 1)
-    training = compiled(lambda x: x.sum(), passing=True)
-    total(np.ones(1))
-    for length in range(1, 8):
-        training(np.ones(length))
-    compilations.clear()
-    total(np.ones(1))
-    training(np.ones(7))
-    assert not compilations
-
-
 def test_threads_get_their_own_results_while_code_is_freed(room_for_four):
     cases = [(length, power) for length in range(1, 5) for power in (1, 2)] * 6
     with ThreadPoolExecutor(6) as pool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import panel as pn
@@ -21,11 +20,6 @@ def send_stranded_updates() -> None:
     if document and document in getattr(writer, "_WRITE_MSGS", ()) and document not in writer._WRITE_BLOCK:
         writer._WRITE_BLOCK[document] = True
         writer._dispatch_write_task(document, writer._dispatch_msgs, document)
-
-
-def replace_collection(collect: Callable[[], None]) -> None:
-    """Panel 1.9 to 1.12 run a full garbage collection a few seconds after any page has closed."""
-    writer._garbage_collect = collect
 
 
 def survive_second_question_mark() -> None:

@@ -78,11 +78,6 @@ class Latest(Owner, Generic[Value]):
                 self.key = self.error = None
 
     @property
-    def pending(self) -> bool:
-        """Whether a job is under way, or its result is still to be collected."""
-        return self._asked is not None
-
-    @property
     def status(self) -> Status[Value]:
         """Of the job under way, with its latest record, or else of the last result."""
         if self._asked is not None:

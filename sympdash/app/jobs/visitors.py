@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import threading
 import time
 from functools import partial
@@ -14,7 +13,6 @@ from sympdash.app.jobs.visitor import Visitor
 from sympdash.engine.errors import InputError
 
 PAGE_BYTES = 7_000_000
-COLLECTED_SHARE = 0.25
 ABSENT_VISITORS = 50
 ABSENT_SECONDS = 2 * 3600.0
 
@@ -24,7 +22,6 @@ class Visitors:
         self.limits, self.cache, self.queue = limits, cache, queue
         self._known: dict[str, Visitor] = {}
         self._lock = threading.Lock()
-        self._closed_pages = 0
 
     def __len__(self) -> int:
         return len(self._known)
@@ -46,24 +43,13 @@ class Visitors:
         with self._lock:
             visitor = self._known[secret]
             visitor.open_pages -= 1
-            self._closed_pages += 1
             if not visitor.open_pages:
                 visitor.left_at = time.monotonic()
             self._take_stock()
 
-    def collect_closed_pages(self) -> None:
-        """A collection walks through every open page and stops them all, so it waits until it frees enough."""
-        if self._closed_pages >= COLLECTED_SHARE * self._open_pages:
-            self._closed_pages = 0
-            gc.collect()
-
-    @property
-    def _open_pages(self) -> int:
-        return sum(visitor.open_pages for visitor in list(self._known.values()))
-
     def _take_stock(self) -> None:
         self._forget_the_long_gone()
-        self.queue.set_aside(PAGE_BYTES * self._open_pages)
+        self.queue.set_aside(PAGE_BYTES * sum(visitor.open_pages for visitor in self._known.values()))
 
     def _absent(self) -> list[str]:
         """The latest to leave comes first."""

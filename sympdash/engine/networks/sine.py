@@ -10,6 +10,7 @@ import jax
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
+from sympdash.engine.compiled import compiled
 from sympdash.engine.shapes import Array
 
 DEGREES = {"float32": 5, "float64": 10}
@@ -33,15 +34,14 @@ def _of_turns(turns: Array) -> Array:
     return turns * value
 
 
-# These are only ever traced, so they have no code of their own to free.
 @jax.custom_jvp
-@jax.jit
+@compiled
 def sine(x: Array) -> Array:
     return _of_turns(x * (1 / math.tau))
 
 
 @jax.custom_jvp
-@jax.jit
+@compiled
 def _cosine(x: Array) -> Array:
     return _of_turns(x * (1 / math.tau) + 0.25)
 

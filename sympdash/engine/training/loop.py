@@ -70,12 +70,12 @@ class _Carry(NamedTuple):
     moments: optax.OptState
 
 
-@compiled(static=("optimizer",), options=QUICK_COMPILATION, passing=True)
+@compiled(static=("optimizer",), options=QUICK_COMPILATION)
 def _initial_state(optimizer: Optimizer, weights: Any, rate: Scalar, steps: Count) -> optax.OptState:
     return optimizer.build(rate, steps).init(weights)
 
 
-@compiled(static=("loss", "optimizer"), options=QUICK_COMPILATION, passing=True)
+@compiled(static=("loss", "optimizer"), options=QUICK_COMPILATION)
 def _descend(
     loss: Callable[..., Array],
     optimizer: Optimizer,

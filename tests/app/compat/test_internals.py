@@ -86,8 +86,3 @@ def test_a_stranded_update_is_sent_once(monkeypatch):
     with ThreadPoolExecutor() as thread:
         thread.submit(asyncio.run, tick_twice()).result()
     assert sent == ["update"]
-
-
-def test_a_closed_page_still_schedules_the_collection_that_is_replaced():
-    scheduler = writer._destroy_document if PANEL_1_9 else writer._schedule_gc
-    assert "'gc.collect', _garbage_collect, at=at" in inspect.getsource(scheduler)

@@ -269,14 +269,3 @@ def test_removals_are_undone_in_turn(server):
         visitor.remove(entry)
     assert [visitor.undo_removal() for _ in range(3)] == [runs[0], runs[1], None]
     assert visitor.runs == runs
-
-
-def test_garbage_is_collected_once_enough_pages_have_closed(monkeypatch):
-    server, collections = Visitors(Limits(), queue=JobQueue()), []
-    monkeypatch.setattr("gc.collect", lambda: collections.append(None))
-    for _ in range(10):
-        server.arrive("a")
-    for expected in (0, 1, 1, 2):
-        server.leave("a")
-        server.collect_closed_pages()
-        assert len(collections) == expected

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable
 from typing import Any, Protocol
 
@@ -35,6 +36,7 @@ _TITLES = {
 }
 _TAB = Option("tab", "overview", "The open tab.", str, tuple(_TITLES))
 _POLLING_TABS = ("network", "runs")
+_TICKS_PER_DRAWING = 4
 
 
 class Tab(Protocol):
@@ -78,8 +80,9 @@ class WorkbenchPage(PageView):
         }
         self._built: dict[str, Tab] = {}
         self._scene = None
+        self._ticks = itertools.count()
         self._draw()
-        bench.param.watch(lambda *_: self._draw(), ["scene", "status", "entry", "statuses"])
+        bench.param.watch(lambda *_: self._draw(), ["scene", "status", "entry"])
         self._tabs.param.watch(lambda _: self.tick(), "active")
         bench.settings.param.watch(lambda _: self._write_link(), "selection")
         self._tabs.param.watch(lambda _: self._write_link(), "active")
@@ -92,15 +95,14 @@ class WorkbenchPage(PageView):
 
     def tick(self) -> None:
         self._upload.refresh()
-        was_behind, wants_network = self.bench.behind, self._tab == "network"
-        # A class's idle pages would otherwise keep a server busy.
-        if not self.bench.at_rest or wants_network != self.bench.wants_network:
-            self.bench.wants_network = wants_network
-            self.bench.refresh()
+        was_behind = self.bench.behind
+        self.bench.wants_network = self._tab == "network"
+        self.bench.refresh()
         # Only a solve that outlasts a tick is worth dimming the figures for.
         behind = was_behind and self.bench.behind
-        # The bench announces its own changes.
-        if (self._tab, behind) != self._last_drawn or self._tab in _POLLING_TABS:
+        # The bench announces its own changes. A class's idle pages would otherwise keep a server busy.
+        unchanged = (self._tab, behind) == self._last_drawn and self._tab not in _POLLING_TABS
+        if not unchanged or next(self._ticks) % _TICKS_PER_DRAWING == 0:
             self._draw(behind)
 
     def close(self) -> None:

@@ -44,7 +44,6 @@ class Workbench(param.Parameterized):
         doc="The visitor's or the shipped run that the settings describe, if there is one."
     )
     status = param.Parameter(doc="How far that run has come.")
-    statuses = param.Parameter(doc="Each of the visitor's runs, with how far it has come.")
     scene = param.Parameter(
         doc="What there is to draw. It never holds a result of other settings than its own."
     )
@@ -93,11 +92,6 @@ class Workbench(param.Parameterized):
     def behind(self) -> bool:
         """Whether the scene is still that of earlier values of the sliders."""
         return self.scene.case != self._selection.case
-
-    @property
-    def at_rest(self) -> bool:
-        """Whether a `refresh` would find nothing new."""
-        return not (self._bases.pending or self._solves.pending) and self._statuses() == self.statuses
 
     def train(self, label: str = "") -> None:
         testbed = self._selection.testbed
@@ -171,11 +165,11 @@ class Workbench(param.Parameterized):
 
     def refresh(self) -> None:
         self.visitor.take_stock()
-        statuses, entry = self._statuses(), self._find_entry()
+        entry = self._find_entry()
         status = None if entry is None else entry.ticket.status
         with param.parameterized.batch_call_watchers(self):
-            if entry is not self.entry or status != self.status or statuses != self.statuses:
-                self.param.update(entry=entry, status=status, statuses=statuses)
+            if entry is not self.entry or status != self.status:
+                self.param.update(entry=entry, status=status)
             self._prepare()
             self._solve()
 
@@ -205,9 +199,6 @@ class Workbench(param.Parameterized):
         # The first refresh is the caller's, once a link has been applied.
         if self.scene is not None:
             self.refresh()
-
-    def _statuses(self) -> list[tuple[VisitorRun, Status[Progress]]]:
-        return [(entry, entry.ticket.status) for entry in self.visitor.runs]
 
     def _find_entry(self) -> VisitorRun | None:
         latest_first = self.entries[::-1]
